@@ -35,15 +35,37 @@ decode:
   ignore: []
   # Reference points at which a transmitter must be heard to count as an access point.
   min_points: 3
+  # Frames that count as hearing a transmitter.
+  min_frames: 10
+
+repair:
+  # Packets of each reference take from which the radio's bins are learnt.
+  sample: 200
+  # A bin this far below the median one is removed.
+  silent_db: 25.0
+  # Where chance makes a larger share of bins equal, copies are faults only if they far exceed it.
+  negligible_copies: 0.0001
+  # The prior holds a channel's energy within this of its mean delay.
+  delay_ns: 400.0
+  # How many packets that prior is worth.
+  prior_packets: 20
+  # Added to the diagonal of the bins' covariance, as a share of the power.
+  loading: 0.001
 
 mfsd:
-  # Reject packets of low spectral depth.
+  # Reject packets of low multi-feature spectral depth (MFSD).
   enabled: true
   # Robust standard deviations above the reference's median outlyingness.
   cutoff: 5.0
+  # The largest share of a take that is rejected.
+  most_rejected: 0.4
+  # Energy further than this from the mean delay counts against a packet.
+  delay_ns: 400.0
+  # The least spread that a feature is taken to have.
+  smallest_scale: 0.02
 
 esc:
-  # Drop or down-weight packets that disagree with their neighbours.
+  # Drop or down-weight packets of low eigen-space consistency (ESC) with their neighbours.
   enabled: true
   # Packets that share one pattern. Keep it well below the life of a channel state.
   run: 12
@@ -51,10 +73,48 @@ esc:
   cutoff: 6.0
   # Replace amplitudes with their rank-1 projection. This erases the noise floor.
   project: false
+  # The largest share of what is left of a take that is dropped.
+  most_rejected: 0.4
+  # Overlapping runs in which each packet is judged.
+  staggers: 3
+  # 1 - coherence that never counts against a packet, however quiet its run.
+  harmless_misfit: 0.002
 
 features:
+  # The quantiles that describe a burst's timing and power.
+  quantiles: [0.05, 0.25, 0.5, 0.75, 0.95]
+  # Moments of a burst at which the profile and the paths are measured.
+  moments: 5
+  # The correlation above which two packets show one channel state.
+  same_state: 0.96
+  # Packets averaged for one moment. In a shorter burst the noise floor reads high.
+  run: 20
+  # Which eigenvalues of a run, counted from 0, make `variation`.
+  run_ranks: [1, 2, 3, 4, 6, 9, 13, 18]
+  # Bands on each side of DC in which the noise floor is measured.
+  noise_bands: 14
+  # Delays about the centre that a channel can hold, in samples of 50 ns. The rest is noise.
+  channel_delays: [-8.0, 14.0]
+  # The span of the delay profile, in samples at 20 MHz.
+  profile_delays: [-6.0, 12.0]
+  # Path strengths taken from the whole band.
+  paths: 16
+  # Path strengths taken from each half of it.
+  half_band_paths: 10
+  # Bins next to DC and to the band's ends, which filters distort, left out of the paths.
+  edge: 2
+  # The most bins in the subarray that resolves the paths.
+  largest_subarray: 48
+  # The most bands in which a fingerprint holds amplitude and phase.
+  fading_bands: 30
+  # How far a fingerprint's echoes reach either way, in units of 1 / bandwidth.
+  echo_reach: 5
   # Packets per burst, the unit of the radio map and of validation.
   burst: 100
+  # Packets of each reference take from which the radios' own response is learnt.
+  sample: 128
+  # The floor of a spectrum, as a share of the packet's power.
+  deepest_fade: 0.0001
 
 coral:
   # How drift is corrected. auto learns from its own confident answers and is safe on traffic from part of the site.
@@ -64,24 +124,38 @@ coral:
   shrinkage: 0.1
   # The share of its statistics that online_coral forgets per session.
   forgetting: 0.3
+  # Added to the diagonal of each covariance.
+  ridge: 0.001
+  # Wider blocks are aligned in parts, so that covariances stay small.
+  widest: 256
+  # The most takes that a transport plan joins on either side.
+  landmarks: 512
+  # The plan's entropy weight, as a share of the mean cost.
+  blur: 0.05
+  # Sinkhorn iterations that find it.
+  iterations: 200
 
 augment:
   # W, the packets in one input of the network.
   window: 40
+  # The blocks of features that go with each window.
+  side: [timing, power, profile, paths, half_band_paths, noise, variation, balance]
 
 train:
   # Seeds the folds, the weights and the batches.
   seed: 0
-  # What a position may draw on. Validation weighs each. [network] gives the network's own answer.
+  # The terms that a position may draw on. Validation weighs each. [network] gives the network's own answer.
   sources: [map, rssi, network, spots]
   # Folds of whole reference points that validate the maps.
   folds: 9
   # Folds of whole reference points that validate the network.
   network_folds: 3
-  # Passes over an access point's windows. A small survey repeats within a pass.
+  # Passes over a link's windows. A small survey repeats within a pass.
   epochs: 15
   # Windows per step.
   batch: 64
+  # Steps in a pass over a small survey.
+  fewest_steps: 16
   # The peak of the one-cycle schedule.
   learning_rate: 0.005
   # AdamW's weight decay.
@@ -104,22 +178,160 @@ network:
   excitation: true
   # Also give the experts the burst's physical features.
   side_input: true
+  # The width that those features are reduced to.
+  side_width: 16
+  # Standard deviations at which each is clipped, so that none swamps the rest.
+  side_limit: 5.0
   # Dropout before the experts.
   dropout: 0.3
+  # The weight of the loss that spreads windows over the experts.
+  balance: 0.1
+
+terms:
+  map:
+    # Candidate length scales, as multiples of the usual extent of a link's points.
+    lengths: [0.0625, 0.125, 0.25, 0.5, 1.0, 2.0]
+    # Least, greatest and number of candidate ratios of a field's variance to a point's own.
+    ratios: [0.01, 10000.0, 25]
+    # Per link. Kriging is cubic in them, so a denser survey has close ones merged.
+    most_points: 300
+    # Linear combinations of the features that are mapped.
+    directions: 8
+    # Points that a direction must be smooth across.
+    neighbours: 4
+    # How much more the scatter of bursts counts than that of points.
+    burst_penalty: 4.0
+    # The least regularisation of the directions. A survey of few bursts gets more.
+    ridge: 0.01
+    # Of the field's variance: directions picked for looking smooth at the points are less so elsewhere.
+    selection_discount: 0.5
+    # Of freedom of the Student t. Few make the map tolerant of outliers.
+    degrees: 15.0
+    # The blocks of features that are mapped.
+    blocks: [timing, power, profile, paths, half_band_paths, noise, variation, balance]
+  network:
+    # Of freedom of the Student t about the network's answer.
+    degrees: 4.0
+  rssi:
+    # Candidate length scales, as multiples of the usual extent of a link's points.
+    lengths: [0.0625, 0.125, 0.25, 0.5, 1.0, 2.0]
+    # Least, greatest and number of candidate ratios of a field's variance to a point's own.
+    ratios: [0.01, 10000.0, 25]
+    # Per link. Kriging is cubic in them, so a denser survey has close ones merged.
+    most_points: 300
+    # Of freedom of the Student t. Few make the map tolerant of outliers.
+    degrees: 4.0
+    # The step in which radios report RSSI.
+    step_db: 1.0
+  spots:
+    # A direction is damped once visits have spent this many fingerprints' variance on it.
+    ridge: 1.5
+    # Folds of spots that measure how well a place matches by chance.
+    chance_folds: 8
+    # The spread of chance matches (Fisher's z) before any is measured.
+    prior_spread: 0.35
+    # How many measured matches that prior is worth.
+    prior_pairs: 4
+    # How far above the best chance match a true return may score, in standard deviations.
+    separations: [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5]
+    # How much more surely spots are ranked against each other than against chance.
+    sharpness: 1.5
+    # Fisher's z that a spot typically keeps with itself after days.
+    aged_match: 0.55
+    # The least prior that a take is at a surveyed spot.
+    least_share: 0.0005
+    # The greatest.
+    most_share: 0.98
+    # The blocks of a fingerprint, each with its share of the variance.
+    blocks: {fading: 0.5, echoes: 2.0, antenna_phase: 1.0, stream_phase: 1.0, stream_echoes: 1.0, crossed_phase: 0.6, rssi: 1.0}
+    # A block with fewer numbers than this gets a smaller share.
+    full_width: 3
+    # Fingerprints that correlate this well are of an antenna left alone.
+    same_visit: 0.9
+    # Nats for or against a spot, so that no one link overrules all else.
+    most_evidence: 10.0
+    # Unlabelled visits that each link remembers.
+    most_visits: 256
+    # The latest sessions that are judged again after each new one.
+    revised_sessions: 24
+    # How many times they are judged.
+    sweeps: 4
+    # Below this correlation, two visits of one session are to different places.
+    elsewhere: 0.2
+    # Above this one, they may well be to one place.
+    same_place: 0.6
+    # The odds that two unlike visits are to one spot all the same.
+    revisit: 0.1
+    # How many visits the prior share of takes on a spot is worth.
+    share_prior_visits: 48
+
+area:
+  # The widest walkable gap between points, as a multiple of their long steps.
+  reach: 2.0
+  # The quantile of the steps between neighbouring points that is long.
+  long_step: 0.9
+  # At a lonely point, the reach as a multiple of its nearest neighbour's.
+  sparse_reach: 1.5
+  # Cells along one reach.
+  cells_per_reach: 10
+  # Beside the reference points. A larger site gets larger cells.
+  most_cells: 8000
+  # The smallest cell, in metres.
+  finest: 0.01
+
+fusion:
+  # Nats against a cell for each link heard now but not surveyed there.
+  unsurveyed_penalty: 2.0
+  # How much the maps count among spots, which hold some of the same evidence.
+  map_say: 0.5
+  # A take with fewer, after the filters, cannot measure the noise floor.
+  fewest_packets: 15
+  # Weiszfeld iterations towards the posterior's geometric median.
+  median_steps: 20
+  # Bursts of each held-out take on which the weights are fitted.
+  sampled_bursts: 6
+  # Folds that keep a take's own evidence out of the weights that answer it.
+  weight_folds: 3
+  # The most that a term can count.
+  largest_weight: 5.0
+  # Nats over the survey per unit of weight, so that luck earns a term nothing.
+  sparsity: 1.0
+  # The share of held-out bursts that fit better than the limit.
+  misfit_quantile: 0.99
+  # Nats added to that limit, beyond which a take is unfamiliar.
+  misfit_margin: 3.0
+
+alarm:
+  # Nats of evidence against the survey that raise the alarm.
+  limit: 3.0
+  # Nats forgiven on each visit, so that traffic which says nothing never adds up.
+  slack: 0.15
+  # More, where the evidence is that of the maps, which is noisy.
+  agreement_slack: 0.25
+  # Nats from one visit, so that no odd take raises the alarm alone.
+  most_per_visit: 1.5
+
+tracker:
+  # Typical speed of the device while it moves, in metres a second.
+  speed: 0.8
+  # Seconds over which earlier places are forgotten, which ends a wrong lock.
+  memory: 60.0
+  # Seconds over which fixes are averaged, which is also the lag.
+  smoothing: 0.7
+  # The least seconds in which a walker reaches a place whose errors are new.
+  new_place: 2.0
+  # The squared Hellinger distance between fixes of a device at rest.
+  still: 0.01
+  # The same, of one that is elsewhere.
+  moved: 0.08
 
 gradcam:
-  # Reference windows to explain for each access point.
+  # Reference windows to explain for each link.
   windows: 512
   # Share of subcarriers that the deletion check masks.
   deleted_share: 0.2
   # Random masks to compare the top-ranked one with.
   random_masks: 20
-
-latency:
-  # The values of W to time.
-  windows: [10, 20, 40, 70, 100]
-  # Timed calls for each figure.
-  repeats: 200
 
 diagnostics:
   # The point whose pair of captures is shown. Without one, a pair of median drift.
@@ -129,65 +341,11 @@ diagnostics:
   # The most pairs to average over. A larger survey is sampled evenly.
   pairs: 200
 
-tracking:
-  # Seeds the walks.
-  seed: 0
-  # Walks per access point.
-  walks: 60
-  # The most captures in a walk.
-  captures: 12
-  # The longest step between two captures of a walk, in metres.
-  step: 4.0
-  # Seconds that a step is taken to last.
-  interval: 4.0
-  # Tracker speeds to try, in metres a second. The best on reference walks is used.
-  speeds: [0.5, 0.8, 1.2]
-
-drift:
-  # Longer reference captures are thinned to this.
-  packets: 1200
-  # Parts of the site that the guard is tried on, for each kind of survey.
-  draws: 16
-  # Passes for the adversarial network and its control.
-  epochs: 8
-
-audit:
-  # Width of the audited network, which must fit the reference closely.
-  channels: 64
-  # Passes over its windows.
-  epochs: 20
-  # Also train on each capture's training packets dealt at random into new windows.
-  redeal: true
-  # Share of the reference windows that the random split holds out.
-  held_out: 0.1
-
-baselines:
-  # Epochs without a better validation error that end a baseline's training.
-  patience: 8
-  # Ends training that patience has not ended. The output says where it did.
-  most_epochs: 80
-  # The most windows of one reference capture to train on.
-  windows: 40
-  # The rate at the start. It falls from there.
-  learning_rate: 0.002
-
-ablations:
-  # Which kinds of ablation to run.
-  groups: [packets, alignment, features, window, network]
-  # Runs of each variant, from train.seed upwards.
-  seeds: 3
-  # Reference captures are thinned to this many packets of each access point.
-  packets: 1200
-  # The values of W to compare with augment.window.
-  windows: [20, 70, 100]
-
-transfer:
-  # How many reference points the new access point gets.
-  points: [3, 5, 10]
-  # Seeded choices of those points, for each count.
-  draws: 4
-  # Reference captures are thinned to this many packets of each access point.
-  packets: 800
+latency:
+  # The values of W to time.
+  windows: [10, 20, 40, 70, 100]
+  # Timed calls for each figure.
+  repeats: 200
 
 # Sites
 # DVC needs each to list every section.
@@ -202,6 +360,7 @@ sites:
         02:00:00:00:00:01: AP1
         02:00:00:00:00:02: AP2
         02:00:00:00:00:03: AP3
+    repair: {}
     mfsd: {}
     esc: {}
     features: {}
@@ -209,16 +368,15 @@ sites:
     augment: {}
     train: {}
     network: {}
+    terms: {}
+    area: {}
+    fusion: {}
+    alarm: {}
+    tracker: {}
     gradcam: {}
+    diagnostics: {}
     latency:
       repeats: 50
-    diagnostics: {}
-    tracking: {}
-    drift: {}
-    audit: {}
-    baselines: {}
-    ablations: {}
-    transfer: {}
   csu:
     collect:
       source: csu
@@ -232,6 +390,7 @@ sites:
         00:4e:35:ec:19:b0: AP4
         b8:3a:5a:b2:9c:70: AP5
         d0:d3:e0:97:c5:70: AP6
+    repair: {}
     mfsd: {}
     esc: {}
     features: {}
@@ -239,27 +398,22 @@ sites:
     augment: {}
     train: {}
     network: {}
+    terms: {}
+    area: {}
+    fusion: {}
+    alarm: {}
+    tracker: {}
     gradcam: {}
-    latency: {}
     diagnostics:
       point: '204_1'
-    tracking: {}
-    drift: {}
-    audit: {}
-    baselines: {}
-    ablations:
-      groups:
-      - packets
-      - alignment
-      - features
-      - window
-    transfer: {}
+    latency: {}
   polyu:
     collect:
       source: polyu
       watch: src/driftloc/surveys/datasets/polyu.sha256
     simulator: {}
     decode: {}
+    repair: {}
     mfsd: {}
     esc: {}
     features: {}
@@ -267,26 +421,14 @@ sites:
     augment: {}
     train: {}
     network: {}
+    terms: {}
+    area: {}
+    fusion: {}
+    alarm: {}
+    tracker: {}
     gradcam: {}
-    latency: {}
     diagnostics: {}
-    tracking: {}
-    drift: {}
-    audit: {}
-    baselines: {}
-    ablations:
-      groups:
-      - network
-    transfer: {}
+    latency: {}
 
 # Sites whose source is a table. Their captures are hashed on every run, so that a retaken one is noticed.
 own_surveys: []
-
-# The sites that each study runs on, and the one whose published claims lead reports/studies.html.
-tracking_study: [csu]
-drift_study: [polyu, csu, demo]
-audit_study: [csu]
-baseline_study: [csu, polyu]
-ablation_study: [csu, polyu]
-transfer_study: [csu]
-studies_page: [csu]

@@ -1,24 +1,20 @@
-"""Adapts to each test session in turn, from its unlabelled captures and those before it."""
+"""Adapts to each test session in turn, from its unlabelled takes and those before it."""
 
-from driftloc.pipeline.parallel import progress
+from driftloc.model.files import load_model, save_state
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.streams import read_session, state_file, test_sessions
-from driftloc.runtime.adaptation import State
-from driftloc.runtime.drift import follow
-from driftloc.runtime.model import Model
-from driftloc.runtime.state import save_state
+from driftloc.pipeline.store import read_sessions, read_test
+from driftloc.upkeep.alarm import follow_sessions, session_figures
 
 
 def main(site: Site) -> None:
-    model, state = Model.load(site.model), State({})
-    sessions = {}
+    model, sessions = load_model(site.model), read_sessions(site)
+    states = follow_sessions(model, read_test(site), len(sessions))
     with site.output("state") as folder:
-        for session, captures in progress(test_sessions(site).items(), "adapt"):
-            state = follow(model, state, [model.observe(streams) for _, streams in read_session(site, captures)])
-            save_state(state_file(folder, session), state, model)
-            sessions[session or "test"] = {"captures": len(captures), "drift": state.drift, "alarm": state.alarm}
-    site.write_metrics("stages/adapt", {"sessions": sessions})
-    if alarms := [name for name, figures in sessions.items() if figures["alarm"]]:
+        for session, state in zip(sessions, states, strict=True):
+            save_state(site.state_file(session, folder), state, model)
+    figures = session_figures(sessions, states)
+    site.write_metrics("stages/adapt", {"sessions": figures})
+    if alarms := [name for name, own in figures.items() if own["alarm"]]:
         print(f"{site.label}: from session {alarms[0]} on, the survey no longer explains the traffic. Survey again.")
 
 

@@ -1,39 +1,31 @@
-"""Cuts each capture into non-overlapping windows for the network."""
+"""Chooses the packets of each of the network's windows, and the features that go with it."""
 
 from collections import Counter
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 
-from driftloc.arrays import Floats
-from driftloc.physics.windows import AugmentParams, cut_windows
-from driftloc.pipeline.index import AccessPoint, read_access_points
-from driftloc.pipeline.observations import read_observations
-from driftloc.pipeline.parallel import parallel_map
 from driftloc.pipeline.site import Site, run_stage
+from driftloc.pipeline.steps import read_after
+from driftloc.pipeline.store import link_file, read_index
 from driftloc.pipeline.tables import TableWriter
-from driftloc.pipeline.tally import Tally, report_tallies
-from driftloc.report.augment import draw_windows
-
-
-def one_ap(source: Path, folder: Path, length: int, ap: AccessPoint) -> tuple[Tally, Floats]:
-    packets = used = 0
-    with TableWriter(ap.file(folder)) as table:
-        for capture, observation in read_observations(source, ap):
-            windows = cut_windows(observation, length)
-            table.write(capture, vars(windows))
-            packets += len(observation.burst)
-            used += int(np.minimum(np.bincount(windows.burst) * length, np.bincount(observation.burst)).sum())
-    return Tally(used, rejected=Counter(short_of_a_window=packets - used)), windows.spectra[0]
+from driftloc.steps.coral import Coral
+from driftloc.steps.windows import AugmentParams, choose_windows, side_features
+from driftloc.tally import Tally
 
 
 def main(site: Site) -> None:
-    aps, params = read_access_points(site), site.params("augment", AugmentParams)
+    survey, params = read_after(site, Coral, skip=["spectra"]), site.params[AugmentParams]
+    tallies = dict.fromkeys(survey.links, Tally())
     with site.output("augment") as folder:
-        results = parallel_map(partial(one_ap, site.data / "coral", folder, params.window), aps, "augment")
-    report_tallies(site, "augment", {ap.name: tally for ap, (tally, _) in zip(aps, results, strict=True)})
-    draw_windows(site.figure("augment"), site.label, {ap.name: one for ap, (_, one) in zip(aps, results, strict=True)})
+        for link, takes in survey.links.items():
+            with TableWriter(link_file(folder, link)) as table:
+                for take, bursts in takes.items():
+                    packets, burst = choose_windows(bursts.packets, params.window)
+                    side = side_features(bursts, params.side)[burst]
+                    table.write(take, {"packets": packets.astype(np.int32), "side": side, "burst": burst})
+                    used = len(np.unique(packets))
+                    tallies[link] += Tally(used, rejected=Counter(short_of_a_window=int(bursts.packets.sum()) - used))
+    site.report_tallies("augment", read_index(site).by_name(tallies))
 
 
 if __name__ == "__main__":

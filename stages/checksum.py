@@ -8,8 +8,8 @@ from driftloc.surveys.table import read_survey
 
 
 def main(site: Site) -> None:
-    table = site.params("collect", CollectParams).table
-    paths = [table, *read_survey(table)["path"]]
+    table = site.params[CollectParams].table
+    paths = [table, *read_survey(table)["capture"]]
     with replacing(site.data / "checksums.txt") as draft:
         draft.write_bytes("".join(f"{content_id(path)}\n" for path in paths).encode())
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from driftloc.errors import DriftlocError
-from driftloc.pipeline.parallel import progress
+from driftloc.parallel import progress
 from driftloc.pipeline.site import Site, run_stage, write_json
 from driftloc.surveys.collect import DATASETS, CollectParams, read_dataset, store
 from driftloc.surveys.simulator.site import SimulatorParams, write_site
@@ -12,13 +12,13 @@ from driftloc.surveys.table import read_survey
 
 
 def main(site: Site) -> None:
-    params = site.params("collect", CollectParams)
+    params = site.params[CollectParams]
     title, credit = site.name, ""
     left_out: list[str] = []
     with site.output("collect") as folder, TemporaryDirectory(dir=folder) as scratch:
         if params.source == "simulator":
             title = "Simulated building"
-            survey = read_survey(write_site(site.params("simulator", SimulatorParams), Path(scratch)))
+            survey = read_survey(write_site(site.params[SimulatorParams], Path(scratch)))
         elif params.source == "table":
             if params.watch != (checksums := f"data/{site.name}/checksums.txt"):
                 raise DriftlocError(

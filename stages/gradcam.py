@@ -1,39 +1,33 @@
 """Attributes each network's answers to subcarriers, and checks the attribution."""
 
 from dataclasses import asdict
-from functools import partial
 
 from driftloc import archive
-from driftloc.physics.recovery import Receiver
-from driftloc.pipeline.index import AccessPoint, read_access_points
-from driftloc.pipeline.parallel import parallel_map
+from driftloc.network.gradcam import Explanation, GradcamParams, explain
+from driftloc.network.training import Weights, stack_examples
+from driftloc.parallel import parallel_map
 from driftloc.pipeline.site import Site, run_stage
+from driftloc.pipeline.steps import read_step
+from driftloc.pipeline.store import read_index
 from driftloc.pipeline.tables import TableWriter
 from driftloc.pipeline.windows import read_windows
-from driftloc.report.attribution import draw_attribution
-from driftloc.training.gradcam import Explanation, GradcamParams, explain
-from driftloc.training.networks import Weights, stack_examples
-
-
-def one_ap(site: Site, params: GradcamParams, job: tuple[AccessPoint, Weights]) -> Explanation:
-    ap, weights = job
-    return explain(weights.build(), stack_examples(read_windows(site, ap))[0], ap.layout.chains, params)
+from driftloc.steps.features import Features
 
 
 def main(site: Site) -> None:
-    aps = read_access_points(site)
+    index, windows, params = read_index(site), read_windows(site), site.params[GradcamParams]
     networks = archive.load(site.data / "train" / "networks.fit", dict[str, Weights])
-    job = partial(one_ap, site, site.params("gradcam", GradcamParams))
-    explanations = parallel_map(job, [(ap, networks[ap.address]) for ap in aps], "gradcam")
-    results, checks = {}, {}
+
+    def one_link(link: str) -> Explanation:
+        return explain(networks[link].build(), stack_examples(windows, link)[0], index.layouts[link].chains, params)
+
+    explanations, checks = parallel_map(one_link, list(index.names), "gradcam"), {}
     with site.output("gradcam") as folder, TableWriter(folder / "attribution.parquet") as table:
-        for ap, explanation in zip(aps, explanations, strict=True):
-            subcarriers = archive.load(ap.file(site.data / "forensics", "fit"), Receiver).subcarriers
-            results[ap.name], checks[ap.name] = (subcarriers, explanation), asdict(explanation)
-            shares = {name: checks[ap.name].pop(name) for name in ("attribution", "untrained")}
-            table.write(ap.name, {"subcarrier": subcarriers, **shares})
+        for (link, name), explanation in zip(index.names.items(), explanations, strict=True):
+            checks[name] = asdict(explanation)
+            shares = {key: checks[name].pop(key) for key in ("attribution", "untrained")}
+            table.write(name, {"subcarrier": read_step(site, Features.name, link).front_end.subcarriers, **shares})
     site.write_metrics("gradcam", {"per_ap": checks})
-    draw_attribution(site.figure("gradcam"), site.label, results)
 
 
 if __name__ == "__main__":

@@ -4,29 +4,30 @@ from functools import partial
 
 from driftloc import archive
 from driftloc.evaluation.latency import LatencyParams, host, measure, one_window, recorded, timed
-from driftloc.pipeline.index import read_labels
+from driftloc.model.files import load_model
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.report.latency import draw_latency
-from driftloc.runtime.locator import Locator
+from driftloc.pipeline.store import read_labels
+from driftloc.terms.network import Network
 
 
 def main(site: Site) -> None:
-    params, locator = site.params("latency", LatencyParams), Locator.load(site.model)
+    params, model = site.params[LatencyParams], load_model(site.model)
     data = (site.data / "collect" / "captures" / next(iter(read_labels(site)))).read_bytes()
-    workloads = {length: recorded(data, locator, length) for length in params.windows}
-    rows = {str(length): measure(locator, workload, length, params.repeats) for length, workload in workloads.items()}
+    workloads = {length: recorded(data, model, length) for length in params.windows}
+    rows = {str(length): measure(model, workload, length, params.repeats) for length, workload in workloads.items()}
     machine = host()
 
     import torch  # Only now, so that the memory figure is not PyTorch's.
 
-    from driftloc.training.networks import Weights
+    from driftloc.network.training import Weights
 
     torch.set_num_threads(1)
-    networks = archive.load(site.data / "train" / "networks.fit", dict[str, Weights])
+    networks, term = archive.load(site.data / "train" / "networks.fit", dict[str, Weights]), model.terms[Network.name]
+    assert isinstance(term, Network)
     for (length, workload), row in zip(workloads.items(), rows.values(), strict=True):
-        ap, window = one_window(locator, workload, length)
+        link, window = one_window(model, term, workload, length)
         with torch.inference_mode():
-            eager = partial(networks[ap].build(), torch.tensor(window.spectra), torch.tensor(window.side))
+            eager = partial(networks[link].build(), torch.tensor(window.spectra), torch.tensor(window.side))
             row["eager_network"] = timed(eager, params.repeats)
         row["onnx_speedup"] = row["eager_network"]["median_ms"] / row["network"]["median_ms"]
         print(
@@ -34,7 +35,6 @@ def main(site: Site) -> None:
             f"bytes to position {row['bytes_to_position']['median_ms']:.2f} ms"
         )
     site.write_metrics("latency", {"host": machine, "windows": rows})
-    draw_latency(site.figure("latency"), site.label, rows)
 
 
 if __name__ == "__main__":

@@ -1,36 +1,39 @@
-"""Gathers a site's results on one page that opens offline."""
+"""Draws every stage's figure, and gathers a site's results on one page that opens offline."""
 
-import numpy as np
+from functools import partial
+
 import pandas as pd
 
-from driftloc.evaluation.errors import METHODS
-from driftloc.evaluation.pairs import KINDS
-from driftloc.evaluation.probes import LOCALIZERS
-from driftloc.pipeline.site import Site, read_json, run_stage, write_text
-from driftloc.report.page import render
-from driftloc.report.view import lay_out
+from driftloc.evaluation.discriminator import project
+from driftloc.evaluation.scores import Scores
+from driftloc.model.files import load_model
+from driftloc.pipeline.site import Site, read_json, run_stage
+from driftloc.pipeline.tables import read_table
+from driftloc.report.alignment import draw_alignment, lay_out
+from driftloc.report.figures import STAGE_FIGURES
+from driftloc.report.site_page import Subject, write_page
 
 COUNTING_STAGES = ("decode", "forensics", "mfsd", "esc", "features", "coral", "augment", "predict")
-METRICS = ("metrics", "validation", "forensics", "probes", "diagnostics", "gradcam", "latency")
-WORST_SHOWN = 10
+FINDINGS = ("forensics", "probes", "diagnostics", "gradcam")
 
 
 def main(site: Site) -> None:
-    predictions = pd.read_parquet(site.reports / "predictions.parquet")
-    predictions["error"] = np.hypot(predictions["x"] - predictions["true_x"], predictions["y"] - predictions["true_y"])
-    page = render(
-        "report.html",
-        site=site,
-        methods=METHODS,
-        kinds=KINDS,
-        localizers=LOCALIZERS,
-        view=lay_out(read_json(site.data / "diagnostics" / "projection.json")),
-        worst=predictions.dropna(subset="error").sort_values("error", ascending=False)[:WORST_SHOWN].to_dict("records"),
-        tallies={stage: read_json(site.reports / "stages" / f"{stage}.json") for stage in COUNTING_STAGES},
-        adapt=read_json(site.reports / "stages" / "adapt.json"),
-        **{name: read_json(site.reports / f"{name}.json") for name in METRICS},
-    )
-    write_text(site.reports / "report.html", page)
+    pair = read_table(site.data / "diagnostics" / "pair.parquet")
+    reference, target = (pair[name]["amplitude"] for name in ("reference", "target"))
+    subcarriers = pair["target"]["subcarrier"][0].tolist()
+    findings = {
+        **{name: read_json(site.reports / f"{name}.json") for name in FINDINGS},
+        "tallies": {stage: read_json(site.reports / "stages" / f"{stage}.json") for stage in COUNTING_STAGES},
+        "adapt": read_json(site.reports / "stages" / "adapt.json"),
+        "view": lay_out(project(reference, target)),
+    }
+    scores = Scores(read_json(site.reports / "metrics.json"), pd.read_parquet(site.data / "scored.parquet"))
+    drawings = [
+        partial(draw_alignment, site.figure("diagnostics"), site.label, reference, target, subcarriers),
+        *(partial(draw, site) for draw in STAGE_FIGURES),
+    ]
+    subject = Subject(site.label, site.reports / "figures", site.source)
+    write_page(site.reports / "report.html", subject, load_model(site.model), scores, findings, drawings)
     print(f"{site.label}: the report is {site.reports / 'report.html'}")
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from unittest import mock
 
 import yaml
+from driftloc.pipeline.index import read_access_points
+from driftloc.pipeline.streams import read_streams
 from threadpoolctl import threadpool_limits
 
-from driftloc.pipeline.index import read_access_points
 from driftloc.pipeline.site import Site
-from driftloc.pipeline.streams import read_streams
 
 ROOT = Path(__file__).parents[1]
 TOP_ROW = ("collect", "decode", "forensics", "mfsd", "esc", "features", "coral", "augment", "train", "export")

@@ -1,14 +1,15 @@
 """Writes docs/results.md and the README's table from the metrics files in reports/."""
 
 import re
+from pathlib import Path
 
-from imports import ROOT
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from driftloc.evaluation.errors import METHODS
-from driftloc.evaluation.studies.audit_scores import PROTOCOLS
+from driftloc.evaluation.scores import METHODS
 from driftloc.pipeline.site import read_json
+from studies.audit_scores import PROTOCOLS
 
+ROOT = Path(__file__).parents[1]
 HEADLINE = re.compile(r"(?<=<!-- headline -->\n).*(?=<!-- /headline -->)", re.DOTALL)
 
 

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from driftloc.captures.reader import read_capture
     from driftloc.errors import DriftlocError
-    from driftloc.runtime.locator import Locator
+    from driftloc.fitting import fit
+    from driftloc.locator import Locator
 
-__all__ = ["DriftlocError", "Locator", "read_capture"]
+__all__ = ["DriftlocError", "Locator", "fit", "read_capture"]
 
 # Imported on first use, so that a stage depends only on the modules that it runs.
-_HOMES = {"DriftlocError": "errors", "Locator": "runtime.locator", "read_capture": "captures.reader"}
+_HOMES = {"DriftlocError": "errors", "Locator": "locator", "fit": "fitting", "read_capture": "captures.reader"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Array types. Docstrings give shapes and units."""
+"""Array types, whose shapes and units each docstring gives, and arrays as JSON."""
 
 from typing import Any
 
@@ -9,3 +9,16 @@ Floats = NDArray[np.floating[Any]]
 Complexes = NDArray[np.complexfloating[Any, Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+
+def plain(value: Any) -> Any:
+    """Rounded for readable diffs. NaN becomes None, since `dvc metrics diff` shows every NaN as changed."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float):
+        return round(value, 4) if value == value else None
+    return value

@@ -3,9 +3,11 @@
 import glob
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from driftloc.errors import DriftlocError
 
 
 @contextmanager
@@ -27,3 +29,14 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def check_replaceable(path: Path, is_earlier_output: Callable[[Path], bool], kind: str, option: str) -> None:
+    """Only an earlier output is replaced, so that a slip on the command line cannot destroy a capture."""
+    if path.exists() and not (path.is_file() and (path.stat().st_size == 0 or is_earlier_output(path))):
+        raise DriftlocError(f"{path} exists and is not {kind}. Give {option} another name.")

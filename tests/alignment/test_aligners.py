@@ -1,11 +1,6 @@
 import numpy as np
 import ot
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.linalg import fractional_matrix_power
-from sklearn.covariance import shrunk_covariance
-
 from driftloc.alignment.aligners import AlignOptions, align, correct, merge, summarise
 from driftloc.alignment.coral import coral
 from driftloc.alignment.frame import fit_frame
@@ -14,6 +9,10 @@ from driftloc.alignment.spots import fit_spots
 from driftloc.alignment.transport import sinkhorn
 from driftloc.physics.observation import Observation
 from driftloc.runtime.adaptation import Anchor, adapt
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.linalg import fractional_matrix_power
+from sklearn.covariance import shrunk_covariance
 
 
 def cloud(seed, rows=200, width=5):

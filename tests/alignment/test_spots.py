@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from driftloc.alignment import learning
 from driftloc.alignment.learning import learn
 from driftloc.alignment.matching import RIDGE, fit_damping

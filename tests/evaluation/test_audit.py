@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-
 from driftloc.evaluation.studies.audit import AuditParams, Setup, audit_ap, with_redealt
 from driftloc.evaluation.studies.audit_scores import audit_scores
 from driftloc.physics.observation import Observation

@@ -5,18 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from projects import run_stages
-
-from driftloc.captures.reader import read_capture
 from driftloc.evaluation.studies.dann import reverse_gradient
 from driftloc.evaluation.studies.drift import FAULTS, plan
 from driftloc.evaluation.studies.drift_scores import KEYS, TITLES, estimate
-from driftloc.pipeline.site import Site, read_json
 from driftloc.runtime.adaptation import State
 from driftloc.runtime.drift import follow
 from driftloc.runtime.locator import Locator
 from driftloc.surveys.labels import label_captures
 from driftloc.training.fit import FitParams, fit
+from projects import run_stages
+
+from driftloc.captures.reader import read_capture
+from driftloc.pipeline.site import Site, read_json
 
 POLYU = list(zip([0, 0, 0.2, 0.2, 0.25, 0.05, 0.05, 0.25], [0, 0.2, 0.2, 0, 1.36, 1.36, 1.56, 1.56], strict=True))
 

@@ -1,9 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import bootstrap
-
 from driftloc.evaluation.errors import interval, scorecard, verdicts, with_errors
+from scipy.stats import bootstrap
 
 POINTS = np.array([[0.0, 0.0], [10.0, 0.0]])
 

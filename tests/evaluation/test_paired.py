@@ -1,9 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
-
 from driftloc.evaluation.studies.paired import judged, paired, paired_over_seeds
+from scipy import stats
 
 
 def by_seed(values):

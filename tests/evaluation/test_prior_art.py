@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-
 from driftloc.evaluation.errors import with_errors
 from driftloc.evaluation.studies import contest
 from driftloc.evaluation.studies.contest import (

@@ -3,9 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from projects import read_reference
-
-from driftloc.captures.stream import Layout, Stream
 from driftloc.evaluation.studies.ablation import observed_under, run_seeds, score_group
 from driftloc.evaluation.studies.discarding import damaged, saturated
 from driftloc.evaluation.studies.observed import held_out_captures, thin
@@ -17,6 +14,9 @@ from driftloc.physics.recovery import fit_receiver
 from driftloc.pipeline.thinned import observe_site
 from driftloc.pipeline.traffic import read_traffic
 from driftloc.training.fit import FitParams
+from projects import read_reference
+
+from driftloc.captures.stream import Layout, Stream
 
 LAYOUT = Layout(64, tuple(range(-8, 9)), (*range(-8, 0), *range(1, 9)), full_scale=8191.0)
 

@@ -3,13 +3,13 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from driftloc.evaluation.studies.walks import TrackingParams, assemble_walks, follow, random_route, walk_scores
+from driftloc.training.area import surveyed_area
 from hypothesis import given
 from hypothesis import strategies as st
 from projects import make_site, run_stages
 
-from driftloc.evaluation.studies.walks import TrackingParams, assemble_walks, follow, random_route, walk_scores
 from driftloc.pipeline.site import read_json
-from driftloc.training.area import surveyed_area
 
 
 @given(st.integers(0, 1000), st.integers(1, 40))

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from signals import clean_codes
-
 from driftloc.physics.esc import EscParams, reject_inconsistent
 from driftloc.physics.mfsd import MfsdParams, fit_depth, outlyingness, reject_shallow
 from driftloc.physics.packets import REASONS, Packets
 from driftloc.physics.patterns import leading_pattern, unit_amplitudes
+from signals import clean_codes
 
 K = np.r_[-28:0, 1:29]
 

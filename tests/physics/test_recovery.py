@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from driftloc.physics.recovery import fit_receiver, recover
+from driftloc.surveys.simulator.receiver import quantise, stick_bins
 from signals import clean_codes, stream_of
 
 from driftloc import read_capture
 from driftloc.physics.forensics import examine
-from driftloc.physics.recovery import fit_receiver, recover
-from driftloc.surveys.simulator.receiver import quantise, stick_bins
 
 K = np.r_[-28:0, 1:29]
 

@@ -1,11 +1,10 @@
 from dataclasses import replace
 
 import numpy as np
-from signals import clean_codes, stream_of
-
 from driftloc.physics.access import find_access_points, select_streams
 from driftloc.physics.observation import Observation
 from driftloc.physics.windows import cut_windows, mean_by_burst
+from signals import clean_codes, stream_of
 
 
 def test_windows_neither_overlap_nor_span_bursts():

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 from distributed import LocalCluster
+from driftloc.pipeline.parallel import parallel_map
 from projects import ROOT, make_site, run_stages
 
 from driftloc import DriftlocError
-from driftloc.pipeline.parallel import parallel_map
 
 PARALLEL = ("decode", "forensics", "mfsd", "esc", "features", "augment", "train", "predict", "gradcam")
 STAGES = (

@@ -5,10 +5,10 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
+from driftloc.pipeline.index import read_access_points
 from projects import run_stages
 
 from driftloc.errors import DriftlocError
-from driftloc.pipeline.index import read_access_points
 from driftloc.pipeline.site import Site, read_json
 
 

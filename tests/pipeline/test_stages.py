@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+from driftloc.physics.esc import EscParams
 from projects import CHAIN, TOP_ROW, from_table, make_site, run_stages
 from signals import clean_codes
 
 from driftloc import DriftlocError
-from driftloc.physics.esc import EscParams
 from driftloc.pipeline.site import read_json
 from driftloc.pipeline.tables import TableWriter, read_table
 from driftloc.surveys.simulator.pcap import pcap_bytes

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
-
-from driftloc import DriftlocError, Locator, archive
 from driftloc.alignment.aligners import AlignOptions
-from driftloc.cli.main import app
 from driftloc.pipeline.streams import state_file
 from driftloc.runtime.adaptation import State, adapt
 from driftloc.runtime.drift import agreement
 from driftloc.runtime.model import Model
 from driftloc.runtime.state import FORMAT_VERSION, UNDO_STEPS, History, load_state, save_state, undo_state
+from typer.testing import CliRunner
+
+from driftloc import DriftlocError, Locator, archive
+from driftloc.cli.main import app
 
 # The command on a device, killed outright once it has written part of the new state.
 KILLED = """import os, signal, sys, zipfile

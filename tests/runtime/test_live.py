@@ -6,11 +6,6 @@ from threading import Event
 import numpy as np
 import pytest
 from capture_files import MAC, channel, esp32, intel, nexmon, pcap
-from hypothesis import given
-from hypothesis import strategies as st
-
-from driftloc import Locator
-from driftloc.captures.reader import Decoder, decode_capture
 from driftloc.runtime import live, sources
 from driftloc.runtime.adaptation import State
 from driftloc.runtime.live import LiveTrack
@@ -18,6 +13,11 @@ from driftloc.runtime.sources import FileSource, UdpSource
 from driftloc.runtime.tracker import Tracker, TrackerParams
 from driftloc.runtime.watch import DriftWatch
 from driftloc.runtime.windowing import Windower
+from hypothesis import given
+from hypothesis import strategies as st
+
+from driftloc import Locator
+from driftloc.captures.reader import Decoder, decode_capture
 from driftloc.surveys.simulator.site import TINY, simulate
 
 CSI = [channel(64, seed, scale=30) for seed in range(130)]

@@ -5,12 +5,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from driftloc.pipeline.streams import state_file
+from driftloc.runtime.posterior import credible_radius, geometric_median
 from scipy.optimize import minimize
 from signals import clean_codes
 
 from driftloc import DriftlocError, Locator, read_capture
-from driftloc.pipeline.streams import state_file
-from driftloc.runtime.posterior import credible_radius, geometric_median
 from driftloc.surveys.simulator.pcap import pcap_bytes
 
 # The command, with everything that a device lacks made unimportable.

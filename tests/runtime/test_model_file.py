@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from driftloc.runtime.model import FORMAT_VERSION, Model
 from hypothesis import given
 from hypothesis import strategies as st
 
 from driftloc import DriftlocError, Locator, archive
 from driftloc.arrays import Floats
 from driftloc.atomic import replacing
-from driftloc.runtime.model import FORMAT_VERSION, Model
 
 
 @dataclass(frozen=True)

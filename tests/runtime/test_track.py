@@ -15,12 +15,12 @@ import numpy as np
 import pytest
 from browser import chromium
 from capture_files import nexmon, pcap
+from driftloc.runtime.state import load_state, undo_state
 from selenium.webdriver.support.wait import WebDriverWait
 from typer.testing import CliRunner
 
 from driftloc import DriftlocError, Locator
 from driftloc.cli.main import app
-from driftloc.runtime.state import load_state, undo_state
 from driftloc.surveys.simulator.site import TINY, simulate
 
 PLAN = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 14 10"><path d="M1 1h12v8H1z"/></svg>'

@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
-from scipy.linalg import expm
-
 from driftloc.runtime.motion import HOP_VARIANCE, Diffusion
 from driftloc.runtime.posterior import geometric_median
 from driftloc.runtime.tracker import Tracker
 from driftloc.training.area import surveyed_area
+from scipy.linalg import expm
 
 ALONG = np.column_stack([np.arange(-20.0, 21, 2), np.zeros(21)])
 CORRIDOR = surveyed_area(ALONG)

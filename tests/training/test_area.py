@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
+from driftloc.training.area import MOST_CELLS, supported_cells, surveyed_area
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
-
-from driftloc.training.area import MOST_CELLS, supported_cells, surveyed_area
 
 
 def grid(columns, rows, step=1.0):

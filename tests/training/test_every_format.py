@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from capture_files import channel, esp32, float_words, intel, nexmon, pcap, pcapng, subcarriers
-
-from driftloc.captures.reader import decode_capture
 from driftloc.runtime.locator import Locator
 from driftloc.surveys.labels import label_captures
 from driftloc.training.fit import FitParams, fit
+
+from driftloc.captures.reader import decode_capture
 
 POINTS = [(2.0 * column, 2.0 * row) for column in range(3) for row in range(2)]
 FRAMES = 40

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from projects import read_reference
-
-from driftloc.captures.reader import decode_capture
 from driftloc.pipeline.fit_params import fit_params
 from driftloc.pipeline.index import read_labels
 from driftloc.runtime.locator import Locator
 from driftloc.runtime.model import Model
 from driftloc.surveys.labels import label_captures
-from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.surveys.simulator.receiver import OCCUPIED, quantise
-from driftloc.surveys.simulator.site import SimulatorParams, simulate
 from driftloc.training.fit import FitParams, fit
+from projects import read_reference
+
+from driftloc.captures.reader import decode_capture
+from driftloc.surveys.simulator.pcap import pcap_bytes
+from driftloc.surveys.simulator.site import SimulatorParams, simulate
 
 SITE = SimulatorParams(columns=8, rows=5, packets=100, test_points=40, days=(1,))
 

@@ -3,8 +3,6 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-
-from driftloc import DriftlocError
 from driftloc.physics.features import decibel_spectra
 from driftloc.physics.windows import Windows
 from driftloc.runtime.inference import Network
@@ -16,6 +14,8 @@ from driftloc.training.gradcam import GradcamParams, explain
 from driftloc.training.network import NetworkParams, PositionNetwork, SparseExperts
 from driftloc.training.networks import Weights, train_network
 from driftloc.training.params import TrainParams
+
+from driftloc import DriftlocError
 
 BAND = slice(20, 28)
 SHAPE = NetworkParams(channels=16, blocks=2)

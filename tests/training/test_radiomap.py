@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
-from scipy.stats import multivariate_t
-from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import Matern, WhiteKernel
-
 from driftloc.runtime.radiomap import RadioMap
 from driftloc.training.kriging import Kernel, fit_kernel, krige
 from driftloc.training.radiomap import MOST_POINTS, MapData, fit_radio_maps, fit_rssi_maps
+from scipy.stats import multivariate_t
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 
 CELLS = np.column_stack([np.linspace(0, 20, 101), np.zeros(101)])
 

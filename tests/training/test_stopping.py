@@ -1,7 +1,6 @@
 from itertools import count, islice
 
 import numpy as np
-
 from driftloc.evaluation.studies.prior_art import CsiLoc
 from driftloc.training.descent import Examples, Stopping, answers, open_ended, until_stale
 from driftloc.training.params import TrainParams

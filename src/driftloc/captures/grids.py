@@ -34,7 +34,7 @@ def fft_layout(
     *,
     legacy: bool = False,
     lost: Collection[int] = (),
-    receivers: int = 1,
+    antennas: int = 1,
     streams: int = 1,
 ) -> Layout:
     """A whole grid in FFT order, without the `lost` k. A `legacy` frame is 20 MHz wide and ends at k = 26."""
@@ -42,4 +42,4 @@ def fft_layout(
     # A VHT frame sounds its pilots with one stream only, so with several they hold a mixture.
     mixed = PILOTS[size] if streams > 1 else ()
     occupied = (k for k in range(-outer, outer + 1) if abs(k) >= inner and abs(k) not in mixed and k not in lost)
-    return Layout(size, tuple(fft_order(size).tolist()), tuple(occupied), receivers, streams, full_scale)
+    return Layout(size, tuple(fft_order(size).tolist()), tuple(occupied), antennas, streams, full_scale)

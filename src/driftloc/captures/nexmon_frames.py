@@ -42,7 +42,7 @@ def assemble(
                 full_scale,
                 legacy=cropped and size == 64,
                 lost=() if cropped else lost,
-                receivers=rows.shape[1],
+                antennas=rows.shape[1],
                 streams=streams,
             )
             chains = rows[chosen, :, :streams].reshape(len(chosen), -1)

@@ -1,12 +1,19 @@
 """One transmitter's frames in one shape: what every reader hands to the rest of the product."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from driftloc.arrays import Complexes, Floats, Ints
+import numpy as np
+
+from driftloc.arrays import Bools, Complexes, Floats, Ints
+from driftloc.errors import DriftlocError
+from driftloc.schema import stored
 
 SUBCARRIER_SPACING_HZ = 312_500.0
+RSSI_RANGE_DBM = (-127, 0)
 
 
+@stored("fft_size", "subcarriers", "occupied", "antennas", "streams", "full_scale")
 @dataclass(frozen=True)
 class Layout:
     """The subcarrier grid and antennas of a frame. It says nothing of the Wi-Fi channel.
@@ -14,24 +21,28 @@ class Layout:
     fft_size: 64, 128 or 256 for a frame 20, 40 or 80 MHz wide.
     subcarriers: the signed index k of each stored bin, in storage order, null bins included.
     occupied: the k that carry a channel estimate, ascending.
-    receivers, streams: a frame has receivers x streams chains, the stream varying fastest.
+    antennas, streams: a frame has receive antennas x spatial streams chains, the stream varying fastest.
     full_scale: the largest code of I or Q, or None where the format has no fixed rail.
     """
 
     fft_size: int
     subcarriers: tuple[int, ...]
     occupied: tuple[int, ...]
-    receivers: int = 1
+    antennas: int = 1
     streams: int = 1
     full_scale: float | None = None
 
     @property
     def chains(self) -> int:
-        return self.receivers * self.streams
+        return self.antennas * self.streams
+
+    def columns(self, subcarriers: Iterable[int]) -> Ints:
+        """Where each of `subcarriers` is stored."""
+        return np.array([self.subcarriers.index(k) for k in subcarriers])
 
     def __str__(self) -> str:
         megahertz = self.fft_size * SUBCARRIER_SPACING_HZ / 1e6
-        return f"{megahertz:.0f} MHz, {len(self.occupied)} subcarriers, {self.receivers}x{self.streams} antennas"
+        return f"{megahertz:.0f} MHz, {len(self.occupied)} subcarriers, {self.antennas}x{self.streams} antennas"
 
 
 @dataclass(frozen=True)
@@ -40,8 +51,8 @@ class Stream:
 
     transmitter: a lower-case MAC address, or a fixed name where the format records none.
     csi: complex64 raw codes [frames, chains, stored bins].
-    rssi: float32 dBm [frames, 1 or receivers]; NaN where the packet has none.
-    time_ns: int64 [frames], for checking a survey and pacing a track. It never informs a position.
+    rssi: float32 dBm [frames, 1 or antennas]; NaN where the packet has none.
+    time_ns: int64 [frames], on the radio's or the host's clock. In a take, from its first frame.
     """
 
     transmitter: str
@@ -53,6 +64,12 @@ class Stream:
     def __len__(self) -> int:
         return len(self.csi)
 
-    def __getitem__(self, frames: slice) -> "Stream":
+    def __getitem__(self, frames: slice | Bools | Ints) -> "Stream":
         time_ns = None if self.time_ns is None else self.time_ns[frames]
         return Stream(self.transmitter, self.layout, self.csi[frames], self.rssi[frames], time_ns)
+
+
+def check_rssi(rssi: float | None) -> None:
+    weakest, loudest = RSSI_RANGE_DBM
+    if rssi is not None and not weakest <= rssi < loudest:
+        raise DriftlocError(f"An RSSI of {rssi:g} is not between {weakest} and {loudest}. Give it in dBm, such as -55.")

@@ -14,21 +14,28 @@ def adapt(
     captures: Annotated[
         list[Path] | None, typer.Argument(help="One session's capture files, each taken at one place.")
     ] = None,
+    table: Annotated[
+        Path | None, typer.Option("--table", metavar="TABLE", help="A table of them, with a `file` column.")
+    ] = None,
+    rssi: Annotated[
+        float | None, typer.Option(metavar="DBM", help="RSSI for captures of one AP whose packets carry none.")
+    ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the last update. Captures are not read.")] = False,
 ) -> None:
     """Follow drift from one session's unlabelled captures."""
-    from driftloc.runtime.drift import follow
-    from driftloc.runtime.locator import Locator
-    from driftloc.runtime.state import save_state, undo_state
+    from driftloc.locator import Locator
+    from driftloc.model.files import save_state, undo_state
+    from driftloc.upkeep.adaptation import unseen
+    from driftloc.upkeep.alarm import follow
 
-    if not captures and not undo:
-        raise DriftlocError("Name the session's captures to learn from, or give --undo.")
+    if not undo and bool(captures) == (table is not None):
+        raise DriftlocError("Name the session's captures to learn from, or give one of --table and --undo.")
     locator = Locator.load(model, state if state.exists() else None)
     if undo:
         current, done = undo_state(state, locator.model), "took back the last update"
     else:
-        session = [locator.observe(capture) for capture in captures or ()]
-        new = len(locator.state.unseen(session))
+        session = locator.observe_session(table or captures or (), rssi)
+        new = len(unseen(locator.state, session))
         current, done = follow(locator.model, locator.state, session), f"{new} of {len(session)} captures were new"
         if new:
             save_state(state, current, locator.model)

@@ -21,7 +21,7 @@ def check(
     ] = None,
 ) -> None:
     """Show what is wrong with a survey and which points to retake. Exits with 1 if anything is."""
-    from driftloc.pipeline.parallel import progress
+    from driftloc.parallel import progress
     from driftloc.report.coverage import draw_coverage
     from driftloc.surveys.review import review, summarise
     from driftloc.surveys.table import read_survey
@@ -30,7 +30,7 @@ def check(
     if map_file.suffix.lower() != ".png":
         raise DriftlocError(f"{map_file}: the map is a PNG. Give --map a name that ends in .png.")
     survey = read_survey(table)
-    found = review(survey, map(summarise, progress(survey["path"].tolist(), "reading captures")))
+    found = review(survey, map(summarise, progress(survey["capture"].tolist(), "reading captures")))
     typer.echo("\n".join(describe(survey, found)))
     draw_coverage(map_file, table.name, survey, found)
     typer.echo(f"Coverage map: {map_file}")
@@ -39,15 +39,18 @@ def check(
 
 
 def describe(survey: "pd.DataFrame", found: "Review") -> Iterator[str]:
-    from driftloc.physics.access import MIN_FRAMES, MIN_POINTS
+    from driftloc.surveys.review import LINKS
 
     reference = survey[survey["role"] == "reference"]
     points = len(reference.drop_duplicates(["x", "y"]))
     yield f"{len(reference)} reference captures at {points} points, and {len(survey) - len(reference)} test captures"
-    for ap, heard in found.coverage.groupby("ap"):
-        yield f"  AP {ap}: {len(heard.drop_duplicates(['x', 'y']))} points, {found.aps[ap]}"
-    if not found.aps:
-        yield f"No transmitter has {MIN_FRAMES} packets at each of {MIN_POINTS} reference points. Survey more points."
+    for ap, heard in found.reception.groupby("ap"):
+        yield f"  AP {ap}: {len(heard.drop_duplicates(['x', 'y']))} points, {found.links[ap]}"
+    if not found.links:
+        yield (
+            f"No transmitter has {LINKS.min_frames} packets at each of {LINKS.min_points} reference points. "
+            "Survey more points."
+        )
     yield from found.notes
     yield from found.mistakes
     yield "Retake:" if found.retake else "Nothing to retake."

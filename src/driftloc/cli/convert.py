@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from driftloc.errors import DriftlocError
-
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -26,11 +24,11 @@ def convert(
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from driftloc.atomic import replacing
+    from driftloc.atomic import check_replaceable, replacing
     from driftloc.captures.reader import read_capture
 
     decoded = read_capture(capture)
-    _check_replaceable(output)
+    check_replaceable(output, _is_parquet, "a Parquet file", "-o")
     notes = {"skipped": json.dumps(decoded.skipped), "truncated": json.dumps(decoded.truncated)}
     schemas = [_table(group[:1]).schema for group in decoded.groups]
     schema = pa.unify_schemas(schemas, promote_options="permissive").with_metadata(notes)
@@ -45,14 +43,9 @@ def convert(
         typer.echo(f"{capture} is truncated: it ends inside a record.", err=True)
 
 
-def _check_replaceable(output: Path) -> None:
-    """Only an earlier table is replaced, so a slip on the command line cannot destroy a capture."""
-    if output.is_file():
-        with output.open("rb") as file:
-            if file.read(4) in (b"PAR1", b""):
-                return
-    if output.exists():
-        raise DriftlocError(f"{output} exists and is not a Parquet file. Give -o another name.")
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
 
 
 def _row_groups(capture: "Capture") -> Iterator[list["pa.Table"]]:

@@ -1,46 +1,58 @@
 """driftloc locate"""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from driftloc.errors import DriftlocError
 
+if TYPE_CHECKING:
+    from driftloc.locator import Locator
+
 
 def locate(
     model: Annotated[Path, typer.Argument(help="A model.driftloc file.")],
-    captures: Annotated[list[Path], typer.Argument(help="Capture files, each taken at one place.")],
+    captures: Annotated[list[Path] | None, typer.Argument(help="Capture files, each taken at one place.")] = None,
+    table: Annotated[
+        Path | None, typer.Option("--table", metavar="TABLE", help="A table of them, with a `file` column.")
+    ] = None,
     rssi: Annotated[
         float | None, typer.Option(metavar="DBM", help="RSSI for captures of one AP whose packets carry none.")
     ] = None,
     state: Annotated[Path | None, typer.Option(metavar="FILE", help="Drift correction from `driftloc adapt`.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object per line.")] = False,
 ) -> None:
-    """Give one position per capture."""
-    from driftloc.runtime.locator import Locator, check_rssi
+    """Give one position per capture. Exits with 1 if any has none."""
+    from driftloc.captures.stream import check_rssi
+    from driftloc.locator import Locator
 
+    if bool(captures) == (table is not None):
+        raise DriftlocError("Name the captures to locate, or give --table, but not both.")
     check_rssi(rssi)
-    locator = Locator.load(model, state)
-    simulated = locator.model.simulated
-    failed = False
-    for capture in captures:
-        try:
-            fix = locator.locate(capture, rssi)
-        except DriftlocError as error:  # One bad file must not cost the others their answers.
-            typer.echo(f"error: {error}", err=True)
+    locator, failed = Locator.load(model, state), False
+    for line in _lines(locator, captures or [], rssi) if table is None else locator.locate_table(table, rssi):
+        if line["reason"]:  # One bad file must not cost the others their answers.
+            typer.echo(f"error: {line['reason']}", err=True)
             failed = True
-            continue
-        if as_json:
-            metres = {name: round(getattr(fix, name), 4) for name in ("x", "y", "radius_90")}
-            print(
-                json.dumps(
-                    {"file": str(capture), **metres, "ap": fix.ap, "familiar": fix.familiar, "simulated": simulated}
-                )
-            )
-        else:
-            notes = ("" if fix.familiar else "; unlike any surveyed place") + ("; simulated site" if simulated else "")
-            print(f"{capture}: x {fix.x:.2f} m, y {fix.y:.2f} m, 90 % within {fix.radius_90:.2f} m ({fix.ap}{notes})")
+        if table is not None or not line["reason"]:
+            print(json.dumps(line) if as_json else _in_words(line))
     if failed:
         raise typer.Exit(1)
+
+
+def _lines(locator: "Locator", captures: list[Path], rssi: float | None) -> Iterator[dict[str, Any]]:
+    for capture in captures:
+        try:
+            yield locator.describe(str(capture), locator.locate(capture, rssi))
+        except DriftlocError as error:
+            yield locator.describe(str(capture), None, str(error))
+
+
+def _in_words(line: dict[str, Any]) -> str:
+    if line["reason"]:
+        return f"{line['file']}: no position"
+    notes = ("" if line["familiar"] else "; unlike any surveyed place") + "; simulated site" * line["simulated"]
+    return "{file}: x {x:.2f} m, y {y:.2f} m, 90 % within {radius_90:.2f} m ({ap}{notes})".format(**line, notes=notes)

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Annotated
@@ -15,8 +16,8 @@ import typer
 from driftloc.errors import DriftlocError
 
 if TYPE_CHECKING:
-    from driftloc.runtime.live import LiveTrack
-    from driftloc.runtime.sources import Source
+    from driftloc.live.sources import Source
+    from driftloc.live.updates import LiveTrack
 
 REPLAY_PAUSE_S = 0.25
 
@@ -42,12 +43,12 @@ def track(
     ] = None,
 ) -> None:
     """Print a position, as a line of JSON, for each window of arriving packets."""
-    from driftloc.runtime.live import LiveTrack
-    from driftloc.runtime.locator import Locator, check_rssi
-    from driftloc.runtime.sources import open_source
-    from driftloc.runtime.tracker import TrackerParams
-    from driftloc.runtime.watch import DriftWatch
-    from driftloc.runtime.web import Page, Plan, serving
+    from driftloc.captures.stream import check_rssi
+    from driftloc.live.sources import open_source
+    from driftloc.live.updates import LiveTrack
+    from driftloc.live.watch import DriftWatch
+    from driftloc.live.web import Page, Plan, serving
+    from driftloc.locator import Locator
 
     check_rssi(rssi)
     if not web and (port or plan or plan_extent):
@@ -62,8 +63,8 @@ def track(
         page = Page(locator.model, str(model), Plan.load(plan, plan_extent) if plan else None) if web else None
         packets = open_source(source)
         watch = DriftWatch(locator.model, locator.state, learn=adapt, state_file=state)
-        motion = TrackerParams(speed=speed) if speed else TrackerParams()
-        live = LiveTrack(locator, packets, watch, window, rate, motion, rssi)
+        motion = replace(locator.model.params.tracker, speed=speed or locator.model.params.tracker.speed)
+        live = LiveTrack(locator.model, packets, watch, window, rate, motion, rssi)
         if page:
             typer.echo(f"The page is at {stack.enter_context(serving(page, port))}", err=True)
         typer.echo(f"Reading {packets.description}", err=True)

@@ -1,59 +1,79 @@
-"""Tables of answers: a row per capture or piece of one, and per method.
+"""Tables of answers: a row per take or piece of one, and per method.
 
-Columns: capture (its id), method, ap (the strongest one's name), x, y and radius_90 in metres.
+Columns: take (its id), method, ap (the strongest link's name), x, y and radius_90 in metres.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from driftloc.arrays import Floats
 from driftloc.captures.stream import Stream
 from driftloc.evaluation.baselines import Baselines
-from driftloc.physics.observation import Observation
-from driftloc.runtime.locator import Fix, Locator
-from driftloc.training.coverage import Surveyed
-from driftloc.training.validation import HeldOut
+from driftloc.model.model import Fix, Model
+from driftloc.model.state import State
+from driftloc.parallel import batches, parallel_map
+from driftloc.steps.bursts import Heard
+from driftloc.steps.step import run_steps
+from driftloc.surveys.survey import Survey
+from driftloc.tally import Tally
 
-COLUMNS = ["capture", "method", "ap", "x", "y", "radius_90"]
-MOST_WINDOWS = 10  # Of one capture. Neighbouring windows err alike, so more would add time and little else.
+COLUMNS = ["take", "method", "ap", "x", "y", "radius_90"]
+MOST_WINDOWS = 10  # Of one take. Neighbouring windows err alike, so more would add time and little else.
 Row = tuple[str, str, str, float, float, float]
 
 
-def answer_rows(
-    capture: str, observations: Mapping[str, Observation], locator: Locator, baselines: Baselines
-) -> tuple[list[Row], Fix]:
+@dataclass(frozen=True)
+class Predicted:
+    """Answers for whole takes and for single windows, each take's posterior [cells], and the packets' tally."""
+
+    takes: pd.DataFrame
+    windows: pd.DataFrame
+    posteriors: dict[str, Floats]
+    tally: Tally
+
+
+def predict(
+    model: Model, test: Survey[Stream], states: Mapping[int, State], baselines: Baselines, window: int
+) -> Predicted:
+    """Answers each take as a device would, with the state of its session."""
+
+    def one_take(take: str) -> tuple[list[Row], list[Row], Floats, Tally]:
+        streams, state = test[take], states[test.labels[take].session]
+        observed = {link: run_steps(model.links[link].steps, stream) for link, stream in streams.items()}
+        whole, fix = answer_rows(take, {link: own for link, (own, _) in observed.items()}, model, state, baselines)
+        pieces = map(model.observe, single_windows(list(streams.values()), window))
+        windows = [row for heard in pieces for row in answer_rows(take, heard, model, state, baselines)[0]]
+        return whole, windows, fix.posterior, sum((tally for _, tally in observed.values()), Tally())
+
+    parts = parallel_map(lambda takes: list(map(one_take, takes)), batches(list(test), 8), "predict")
+    results = [result for part in parts for result in part]
+    return Predicted(
+        answer_table(row for whole, _, _, _ in results for row in whole),
+        answer_table(row for _, windows, _, _ in results for row in windows),
+        {take: posterior for take, (_, _, posterior, _) in zip(test, results, strict=True)},
+        sum((tally for *_, tally in results), Tally()),
+    )
+
+
+def answer_rows(take: str, heard: Heard, model: Model, state: State, baselines: Baselines) -> tuple[list[Row], Fix]:
     """Every method's answer, and the default's fix."""
-    fixes = locator.fixes(observations, list(locator.model.atlas.fusions))
+    fixes = model.fixes(heard, list(model.fusions), state)
     ap = fixes["default"].ap
-    plain = baselines.answer({address: observation.blocks for address, observation in observations.items()})
-    rows = [(capture, method, ap, fix.x, fix.y, fix.radius_90) for method, fix in fixes.items()]
-    return rows + [(capture, method, ap, x, y, np.nan) for method, ((x, y),) in plain.items()], fixes["default"]
+    rows = [(take, method, ap, fix.x, fix.y, fix.radius_90) for method, fix in fixes.items()]
+    plain = [(take, method, ap, x, y, np.nan) for method, ((x, y),) in baselines.answer(heard).items()]
+    return rows + plain, fixes["default"]
+
+
+def answer_table(rows: Iterable[Row]) -> pd.DataFrame:
+    # With no rows, the numbers would have no type.
+    return pd.DataFrame(list(rows), columns=COLUMNS).astype(dict.fromkeys(("x", "y", "radius_90"), float))
 
 
 def single_windows(streams: Sequence[Stream], length: int) -> Iterator[list[Stream]]:
-    """The capture in pieces of `length` packets per AP, each to be located alone."""
+    """The take in pieces of `length` packets per link, each to be located alone."""
     count = max(1, max(map(len, streams)) // length)
     for index in np.unique(np.linspace(0, count - 1, MOST_WINDOWS).astype(int)).tolist():
         yield [stream[index * length : (index + 1) * length] for stream in streams if len(stream) > index * length]
-
-
-def held_out_answers(
-    held_out: Sequence[HeldOut], captures: Sequence[Surveyed], names: Mapping[str, str]
-) -> pd.DataFrame:
-    """A row per burst and method, with true_x and true_y. Baselines are fitted on the same folds."""
-    surveyed = {capture.label.capture: capture for capture in captures}
-    parts = []
-    for fold in sorted({answer.fold for answer in held_out}):
-        baselines = Baselines([surveyed[answer.label.capture] for answer in held_out if answer.fold != fold])
-        for answer in (answer for answer in held_out if answer.fold == fold):
-            label = answer.label
-            positions = answer.positions | baselines.answer(surveyed[label.capture].heard, pooled=False)
-            for method, found in positions.items():
-                radii = answer.radii.get(method, np.full(len(found), np.nan))
-                fixed = label.capture, method, names[answer.ap]
-                parts += [
-                    (*fixed, x, y, radius, label.x, label.y)
-                    for (x, y), radius in zip(found.tolist(), radii.tolist(), strict=True)
-                ]
-    return pd.DataFrame(parts, columns=[*COLUMNS, "true_x", "true_y"])

@@ -1,17 +1,13 @@
-"""How far apart two captures lie before and after alignment. It is a diagnostic, and no measure of accuracy."""
+"""How far apart two takes lie before and after alignment. It is a diagnostic, and no measure of accuracy."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
 
-from driftloc.alignment.coral import coral
-from driftloc.alignment.moments import Moments
 from driftloc.arrays import Floats
 from driftloc.captures.stream import Layout, Stream
-from driftloc.options import option
-from driftloc.physics.recovery import columns_of
+from driftloc.options import option, section
+from driftloc.stats.alignment import Moments, coral
 
 ALIGNMENTS = {"none": "None", "mean": "Mean only", "coral": "CORAL"}
 PILOTS = {64: (7, 21), 128: (11, 25, 53), 256: (11, 39, 75, 103)}  # |k| by FFT size, in IEEE 802.11n and ac.
@@ -19,7 +15,7 @@ MOST_PER_CLASS = 200
 MOST_PROJECTED = 300
 
 
-@dataclass(frozen=True)
+@section("diagnostics")
 class DiagnosticsParams:
     point: str = option("", "The point whose pair of captures is shown. Without one, a pair of median drift.")
     splits: int = option(15, "Random splits that score the discriminator on that pair. Other pairs get one.", ge=1)
@@ -41,7 +37,7 @@ def data_subcarriers(layout: Layout) -> list[int]:
 
 def packet_features(stream: Stream) -> Floats:
     """20 log10 |H| [packets, data subcarriers] of the first antenna's raw codes. A zero counts as one code."""
-    amplitudes = np.abs(stream.csi[:, 0, columns_of(stream.layout, data_subcarriers(stream.layout))].astype(complex))
+    amplitudes = np.abs(stream.csi[:, 0, stream.layout.columns(data_subcarriers(stream.layout))].astype(complex))
     return 20 * np.log10(np.where(amplitudes > 0, amplitudes, 1.0))
 
 
@@ -57,10 +53,13 @@ def covariance_distance(first: Floats, second: Floats) -> float:
 
 
 def discriminator(first: Floats, second: Floats, splits: int, rng: np.random.Generator) -> float:
-    """The share of held-out packets whose capture a logistic classifier names; 0.5 is chance.
+    """The share of held-out packets whose take a logistic classifier names; 0.5 is chance.
 
     Each split draws equally many packets from both, fits on half of them and scores the rest.
     """
+    from sklearn import config_context  # It takes a second to load, which a report need not wait for.
+    from sklearn.linear_model import LogisticRegression
+
     half, centre = min(len(first), len(second), MOST_PER_CLASS) // 2, first.mean(axis=0)
     labels, scores = np.repeat([0, 1], half), []
     with config_context(assume_finite=True, skip_parameter_validation=True):  # Checks would take half the time.

@@ -7,7 +7,7 @@ import sys
 import time
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ import numpy as np
 from driftloc.captures.reader import decode_capture
 from driftloc.captures.stream import Layout, Stream
 from driftloc.errors import DriftlocError
-from driftloc.options import option
-from driftloc.physics.windows import Windows, cut_windows
-from driftloc.runtime.locator import Locator
+from driftloc.model.model import Model
+from driftloc.options import option, section
+from driftloc.steps.windows import Windows, cut_windows
 from driftloc.surveys.simulator.pcap import pcap_bytes
+from driftloc.terms.maps import MapTerm
+from driftloc.terms.network import Network, graph_runner
 
 ENERGY_COUNTER = Path("/sys/class/powercap/intel-rapl:0/energy_uj")
 BEACON_RATE_HZ = 1 / 0.1024
@@ -28,7 +30,7 @@ WARM_UP = 10
 RSSI_DBM = -55.0
 
 
-@dataclass(frozen=True)
+@section("latency")
 class LatencyParams:
     windows: tuple[int, ...] = option((10, 20, 40, 70, 100), "The values of W to time.", min_length=1)
     repeats: int = option(200, "Timed calls for each figure.", ge=2)
@@ -36,15 +38,15 @@ class LatencyParams:
 
 @dataclass(frozen=True)
 class Workload:
-    """`streams` decodes the raw bytes of W packets per AP, which arrive at `rate_hz`."""
+    """`streams` decodes the raw bytes of W packets per link, which arrive at `rate_hz`."""
 
     streams: Callable[[], list[Stream]]
     rate_hz: float
 
 
-def recorded(data: bytes, locator: Locator, length: int) -> Workload:
-    """The shortest start of a capture file that holds `length` frames of a known AP."""
-    layouts = locator.model.layouts
+def recorded(data: bytes, model: Model, length: int) -> Workload:
+    """The shortest start of a capture file that holds `length` frames of a known link."""
+    layouts = model.layouts
 
     def known(size: int) -> list[Stream]:
         try:
@@ -61,11 +63,13 @@ def recorded(data: bytes, locator: Locator, length: int) -> Workload:
     )
 
 
-def synthetic(locator: Locator, length: int) -> Workload:
-    """Beacons of the model's first AP. The bytes decoded are a Raspberry Pi's, whatever the model's own radio."""
-    ap, layout = next(iter(locator.model.layouts.items()))
-    antennas = locator.model.atlas.coverage[ap].terms["rssi"].radio_map.centre.size
-    stream = Stream(ap, layout, _channel(layout, length), np.full((length, antennas), RSSI_DBM, np.float32))
+def synthetic(model: Model, length: int) -> Workload:
+    """Beacons of the model's first link. The bytes decoded are a Raspberry Pi's, whatever the model's own radio."""
+    link, layout = next(iter(model.layouts.items()))
+    rssi = model.terms["rssi"]
+    assert isinstance(rssi, MapTerm)
+    antennas = rssi.maps[link].radio_map.centre.size
+    stream = Stream(link, layout, _channel(layout, length), np.full((length, antennas), RSSI_DBM, np.float32))
     data = pcap_bytes(np.resize(stream.csi, (length, 64)))
 
     def streams() -> list[Stream]:
@@ -75,19 +79,23 @@ def synthetic(locator: Locator, length: int) -> Workload:
     return Workload(streams, BEACON_RATE_HZ)
 
 
-def one_window(locator: Locator, workload: Workload, length: int) -> tuple[str, Windows]:
-    """An AP, and one input of `length` packets for its network."""
-    ap, observation = next(iter(locator.model.observe(workload.streams()).items()))
-    windows = cut_windows(observation, length)
-    return ap, Windows(windows.spectra[:1], windows.side[:1], windows.burst[:1])
+def one_window(model: Model, network: Network, workload: Workload, length: int) -> tuple[str, Windows]:
+    """A link, and one input of `length` packets for its network."""
+    link, bursts = next(iter(model.observe(workload.streams()).items()))
+    windows = cut_windows(bursts, replace(network.inputs, window=length))
+    return link, Windows(windows.spectra[:1], windows.side[:1], windows.burst[:1])
 
 
-def measure(locator: Locator, workload: Workload, length: int, repeats: int) -> dict[str, Any]:
-    ap, window = one_window(locator, workload, length)
+def measure(model: Model, workload: Workload, length: int, repeats: int) -> dict[str, Any]:
+    """`network` is None for a model that has none. A fix runs it only if it has weight."""
+    network, alone = model.terms.get(Network.name), None
+    if isinstance(network, Network):
+        link, window = one_window(model, network, workload, length)
+        alone = timed(partial(graph_runner(network.graphs[link]), window.spectra, window.side), repeats)
     return {
-        "network": timed(partial(locator.network(ap), window.spectra, window.side), repeats),
-        "bytes_to_position": timed(lambda: locator.fix(locator.model.observe(workload.streams(), RSSI_DBM)), repeats),
-        "aps": len(locator.model.observe(workload.streams())),
+        "network": alone,
+        "bytes_to_position": timed(lambda: model.fix(model.observe(workload.streams(), RSSI_DBM)), repeats),
+        "aps": len(model.observe(workload.streams())),
         "collect_s": length / workload.rate_hz,
     }
 

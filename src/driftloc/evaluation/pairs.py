@@ -1,4 +1,4 @@
-"""Matches captures with the reference capture of their point. That takes the truth, so it informs no position."""
+"""Matches takes with the reference take of their point. That takes the truth, so it informs no position."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -19,7 +19,7 @@ KINDS: dict[Kind, str] = {
 
 @dataclass(frozen=True)
 class Pair:
-    """reference, target: capture ids, the same for `halves`. apart_m is NaN for a target without coordinates."""
+    """reference, target: take ids, the same for `halves`. apart_m is NaN for a target without coordinates."""
 
     reference: str
     target: str
@@ -31,7 +31,7 @@ class Pair:
 def pair_tests(survey: pd.DataFrame) -> list[Pair]:
     """Each test row with the newest reference row of its point name, or failing that the nearest.
 
-    survey: the rows that hear one AP, with capture, role, session, point, x and y.
+    survey: the rows that hear one AP, with take, role, session, point, x and y.
     """
     reference = _oldest_first(survey)[::-1]
     names, places = reference["point"].to_numpy(), reference[["x", "y"]].to_numpy()
@@ -41,23 +41,23 @@ def pair_tests(survey: pd.DataFrame) -> list[Pair]:
         if named.any() or np.isfinite(apart).any():
             best = np.lexsort((apart, ~named))[0]
             kind: Kind = "same_name" if named.any() else "nearest"
-            pairs.append(Pair(reference["capture"].iloc[best], row.capture, kind, row.point, float(apart[best])))
+            pairs.append(Pair(reference["take"].iloc[best], row.take, kind, row.point, float(apart[best])))
     return pairs
 
 
 def pair_references(survey: pd.DataFrame) -> list[Pair]:
-    """For each reference point, its first session with its last, or else one capture with itself."""
+    """For each reference point, its first session with its last, or else one take with itself."""
     pairs = []
     for _, rows in _oldest_first(survey).groupby(["x", "y"]):
         first, last = rows.iloc[0], rows.iloc[-1]
         if first["session"] == last["session"]:
-            pairs.append(Pair(first["capture"], first["capture"], "halves", first["point"], 0.0))
+            pairs.append(Pair(first["take"], first["take"], "halves", first["point"], 0.0))
         else:
-            pairs.append(Pair(first["capture"], last["capture"], "sessions", first["point"], 0.0))
+            pairs.append(Pair(first["take"], last["take"], "sessions", first["point"], 0.0))
     return pairs
 
 
 def _oldest_first(survey: pd.DataFrame) -> pd.DataFrame:
     reference = survey[survey["role"] == "reference"]
     rank = reference["session"].map(order_sessions(reference["session"]).index)
-    return reference.assign(rank=rank).sort_values(["rank", "capture"])
+    return reference.assign(rank=rank).sort_values(["rank", "take"])

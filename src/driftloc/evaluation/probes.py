@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftloc.arrays import Bools, Floats
-from driftloc.evaluation.errors import capture_errors, interval, mde
-from driftloc.evaluation.traces import Trace
+from driftloc.arrays import Bools, Floats, plain
+from driftloc.captures.stream import Layout
+from driftloc.evaluation.scores import interval, mde, take_errors
+from driftloc.evaluation.traces import Trace, trace
+from driftloc.parallel import batches, parallel_map
+from driftloc.surveys.decoding import read_row
+from driftloc.surveys.links import DecodeParams
 
 # For each localizer: what it sees, and what to do when that alone finds positions.
 LOCALIZERS = {
@@ -32,8 +36,24 @@ LEAKING = 0.8  # Of the centroid's error. A smaller gain is not worth a warning,
 SAME_SPOT_M = 0.05
 NEARBY_M = 2.0
 SOON_S = 1800.0
-COPIED_SHARE = 0.1  # Of a capture's packets. Chance matches of the checksum stay far below it.
+COPIED_SHARE = 0.1  # Of a take's packets. Chance matches of the checksum stay far below it.
 MOST_NAMED = 3
+
+
+def probe(
+    table: pd.DataFrame, names: Mapping[str, str], layouts: Mapping[str, Layout], params: DecodeParams
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    """The `findings` and the rows of `examine_rows` for a survey table, whose raw captures it reads."""
+    table = table.sort_values("take")
+    rows = batches(table.to_dict("records"))
+    traced = parallel_map(
+        lambda own: [(row["take"], trace(read_row(row), layouts, params)) for row in own], rows, "probes"
+    )
+    traces = {take: own for batch in traced for take, own in batch if own}
+    table = table[table["take"].isin(traces)]
+    examined = examine_rows(table, traces)
+    examined["ap"] = examined["ap"].map(names)
+    return plain(findings(table, traces, examined)), examined
 
 
 def scored_rows(survey: pd.DataFrame) -> pd.DataFrame:
@@ -43,20 +63,20 @@ def scored_rows(survey: pd.DataFrame) -> pd.DataFrame:
 
 
 def examine_rows(survey: pd.DataFrame, traces: Mapping[str, Trace]) -> pd.DataFrame:
-    """A row for each of `scored_rows`, set against the reference captures that hear its strongest AP.
+    """A row for each of `scored_rows`, set against the reference takes that hear its strongest AP.
 
-    Columns: capture, ap (its address); the error in metres of each localizer and of `centroid`; `nearest_m` to a
+    Columns: take, ap (its address); the error in metres of each localizer and of `centroid`; `nearest_m` to a
     reference point; `gap_s` to the closest in time within NEARBY_M. A reference row is never set against its own point.
     """
     reference, scored = survey[survey["role"] == "reference"], scored_rows(survey)
     rows = []
-    for ap, own in scored.groupby(scored["capture"].map(lambda capture: traces[capture].strongest)):
-        known = reference[[ap in traces[capture].null_bins for capture in reference["capture"]]]
-        places, seen = known[["x", "y"]].to_numpy(), [traces[capture] for capture in known["capture"]]
+    for ap, own in scored.groupby(scored["take"].map(lambda take: traces[take].strongest)):
+        known = reference[[ap in traces[take].null_bins for take in reference["take"]]]
+        places, seen = known[["x", "y"]].to_numpy(), [traces[take] for take in known["take"]]
         starts, ends = np.transpose([each.clock for each in seen])
         channels, nulls = np.array([each.channel for each in seen]), np.array([each.null_bins[ap] for each in seen])
         for row in own.itertuples():
-            mine, offsets = traces[row.capture], places - (row.x, row.y)
+            mine, offsets = traces[row.take], places - (row.x, row.y)
             apart = np.linalg.norm(offsets, axis=1)
             allowed = (apart > 0) | (row.role == "test")
             gaps = np.maximum(np.maximum(starts - mine.clock[1], mine.clock[0] - ends), 0)
@@ -68,25 +88,25 @@ def examine_rows(survey: pd.DataFrame, traces: Mapping[str, Trace]) -> pd.DataFr
             }
             errors = {name: _error(distance[allowed], offsets[allowed]) for name, distance in distances.items()}
             gap = np.fmin.reduce(gaps[allowed & (apart <= NEARBY_M)], initial=np.nan)
-            rows.append({"capture": row.capture, "ap": ap, **errors, "nearest_m": apart[allowed].min(), "gap_s": gap})
+            rows.append({"take": row.take, "ap": ap, **errors, "nearest_m": apart[allowed].min(), "gap_s": gap})
     return pd.DataFrame(rows)
 
 
 def localizer_errors(examined: pd.DataFrame) -> dict[str, pd.Series]:
-    """By (ap, capture), for the centroid and for each localizer whose input these captures record."""
+    """By (ap, take), for the centroid and for each localizer whose input these takes record."""
     known = {name: examined.assign(error=examined[name]).dropna(subset="error") for name in (*LOCALIZERS, "centroid")}
-    return {name: capture_errors(rows) for name, rows in known.items() if len(rows)}
+    return {name: take_errors(rows) for name, rows in known.items() if len(rows)}
 
 
 def copied_captures(survey: pd.DataFrame, traces: Mapping[str, Trace]) -> list[str]:
-    """The files of test captures that share packets with the reference."""
+    """The files of test takes that share packets with the reference."""
     reference, test = (survey[survey["role"] == role] for role in ("reference", "test"))
-    known = np.sort(np.concatenate([traces[capture].packets for capture in reference["capture"]]))
+    known = np.sort(np.concatenate([traces[take].packets for take in reference["take"]]))
 
     def shared(packets: np.ndarray) -> float:
         return float((known.take(np.searchsorted(known, packets), mode="clip") == packets).mean())
 
-    return sorted(row.file for row in test.itertuples() if shared(traces[row.capture].packets) > COPIED_SHARE)
+    return sorted(row.file for row in test.itertuples() if shared(traces[row.take].packets) > COPIED_SHARE)
 
 
 def findings(survey: pd.DataFrame, traces: Mapping[str, Trace], examined: pd.DataFrame) -> dict[str, Any]:
@@ -95,14 +115,14 @@ def findings(survey: pd.DataFrame, traces: Mapping[str, Trace], examined: pd.Dat
     centroid = errors.pop("centroid")
     found: dict[str, Any] = {"captures": len(examined), "localizers": {}, "warnings": {}}
     for name, own in errors.items():
-        plain = centroid[own.index]
-        leaks = mde(own) < LEAKING * mde(plain) and interval(own - plain)[1] < 0
-        found["localizers"][name] = {"mde_m": mde(own), "centroid_mde_m": mde(plain), "leaks": leaks}
+        guess = centroid[own.index]
+        leaks = mde(own) < LEAKING * mde(guess) and interval(own - guess)[1] < 0
+        found["localizers"][name] = {"mde_m": mde(own), "centroid_mde_m": mde(guess), "leaks": leaks}
         if leaks:
             seen, advice = LOCALIZERS[name]
             found["warnings"][name] = (
                 f"{seen} alone would place these captures to {mde(own):.2f} m, where the centroid gives "
-                f"{mde(plain):.2f} m. That is a leak, not an accuracy. {advice}"
+                f"{mde(guess):.2f} m. That is a leak, not an accuracy. {advice}"
             )
     if (scored_rows(survey)["role"] == "test").all():
         copied = copied_captures(survey, traces)

@@ -9,9 +9,8 @@ import numpy as np
 from driftloc.arrays import Floats, Ints
 from driftloc.captures.capture import Capture
 from driftloc.captures.stream import Layout, Stream
-from driftloc.physics.access import select_streams
-from driftloc.physics.recovery import columns_of
-from driftloc.runtime.evidence import strongest
+from driftloc.steps.bursts import loudest
+from driftloc.surveys.links import DecodeParams, select_streams
 
 EARLIEST_DATE_S = 1e9  # September 2001. A clock before it counts from the radio's start.
 SAMPLE_PACKETS = 200
@@ -21,8 +20,8 @@ SAMPLE_PACKETS = 200
 class Trace:
     """clock: the Unix times of the first and last packet. channel: the Wi-Fi channel's number. NaN when unrecorded.
 
-    null_bins: by AP, the median log amplitude of each bin that carries no channel.
-    strongest: the AP that the capture is scored under. packets: a checksum of each frame's codes.
+    null_bins: by link, the median log amplitude of each bin that carries no channel.
+    strongest: the link that the capture is scored under. packets: a checksum of each frame's codes.
     """
 
     clock: tuple[float, float]
@@ -37,16 +36,16 @@ def wall_clock(capture: Capture) -> tuple[float, float]:
     return (seconds.min(), seconds.max()) if seconds.min() > EARLIEST_DATE_S else (np.nan, np.nan)
 
 
-def trace(capture: Capture, layouts: Mapping[str, Layout]) -> Trace | None:
-    """None when the capture hears none of the APs of `layouts`."""
-    streams, _ = select_streams(capture.streams(), layouts)
+def trace(capture: Capture, layouts: Mapping[str, Layout], params: DecodeParams) -> Trace | None:
+    """None when the capture hears none of the links of `layouts`."""
+    streams = select_streams(capture.streams(), layouts, params)
     if not streams:
         return None
     return Trace(
         wall_clock(capture),
         _channel(capture),
-        {ap: _null_bins(stream) for ap, stream in streams.items()},
-        strongest({ap: {"rssi": stream.rssi} for ap, stream in streams.items()}),
+        {link: _null_bins(stream) for link, stream in streams.items()},
+        loudest({link: stream.rssi for link, stream in streams.items()}),
         np.concatenate([np.fromiter(map(crc32, stream.csi), np.uint32) for stream in streams.values()]),
     )
 
@@ -60,5 +59,5 @@ def _channel(capture: Capture) -> float:
 
 def _null_bins(stream: Stream) -> Floats:
     layout = stream.layout
-    null = np.setdiff1d(np.arange(len(layout.subcarriers)), columns_of(layout, layout.occupied))
+    null = np.setdiff1d(np.arange(len(layout.subcarriers)), layout.columns(layout.occupied))
     return np.median(np.log1p(np.abs(stream.csi[:SAMPLE_PACKETS, :, null])), axis=0).ravel()

@@ -1,1 +1,1 @@
-"""Packets to features: repair, filters and channel statistics."""
+"""Pure functions of spectra: what a packet says of the channel and of the radio."""

@@ -5,23 +5,28 @@ also adds half turns between its streams and quarter turns between its antennas,
 quadrupled.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from driftloc.arrays import Complexes, Floats
 from driftloc.captures.stream import Layout
-from driftloc.physics.observation import Blocks
-from driftloc.physics.packets import power
-from driftloc.physics.slope import phase_ramp
-
-FINGERPRINT_BLOCKS = ("fading", "echoes", "antenna_phase", "stream_phase", "stream_echoes", "crossed_phase")
-BANDS = 30
-DELAYS = np.arange(-10, 11) / 2  # In units of one over the bandwidth.
+from driftloc.options import option
+from driftloc.physics.spectra import phase_ramp, power
 
 
-def fingerprint_features(csi: Complexes, weight: Floats, layout: Layout) -> Blocks:
+@dataclass(frozen=True)
+class FingerprintParams:
+    fading_bands: int = option(30, "The most bands in which a fingerprint holds amplitude and phase.", ge=1)
+    echo_reach: int = option(5, "How far a fingerprint's echoes reach either way, in units of 1 / bandwidth.", ge=0)
+
+
+def fingerprint_features(
+    csi: Complexes, weight: Floats, layout: Layout, params: FingerprintParams
+) -> dict[str, Floats]:
     """One burst's blocks, float32 [width], from `csi` [packets, chains, usable bins] and `weight` [packets].
 
-    fading: each chain's amplitude in up to BANDS bands. It is all that a single antenna gives.
+    fading: each chain's amplitude in up to `params.fading_bands` bands. It is all that a single antenna gives.
     echoes: how strongly each pair of chains correlates at each delay.
     antenna_phase, stream_phase: between neighbouring antennas, and streams, over the whole band.
     stream_echoes: the phase between streams at each delay, which tells the directions that echoes left in.
@@ -30,24 +35,26 @@ def fingerprint_features(csi: Complexes, weight: Floats, layout: Layout) -> Bloc
     powers = power(csi)
     scale = np.maximum(powers.mean(axis=(1, 2)), 1e-12)
     share = (weight / weight.sum()).astype(np.float32)
-    blocks = {"fading": np.sqrt(_bands(np.tensordot(share / scale, powers, 1)))}
+    blocks = {"fading": np.sqrt(_bands(np.tensordot(share / scale, powers, 1), params))}
     if layout.chains > 1:
-        blocks |= _between_chains(csi / np.sqrt(scale)[:, None, None], share, layout)
+        blocks |= _between_chains(csi / np.sqrt(scale)[:, None, None], share, layout, params)
     return {name: _real(block) for name, block in blocks.items()}
 
 
-def _between_chains(csi: Complexes, share: Floats, layout: Layout) -> dict[str, Floats | Complexes]:
+def _between_chains(
+    csi: Complexes, share: Floats, layout: Layout, params: FingerprintParams
+) -> dict[str, Floats | Complexes]:
     def mean(values: Floats | Complexes) -> Complexes:
         return np.tensordot(share, values, 1)
 
-    bins = np.arange(csi.shape[2])
-    to_delay = phase_ramp(-2 * np.pi * DELAYS / len(bins), bins).T * np.kaiser(len(bins), 2).astype(np.float32)[:, None]
+    bins, delays = np.arange(csi.shape[2]), np.arange(-2 * params.echo_reach, 2 * params.echo_reach + 1) / 2
+    to_delay = phase_ramp(-2 * np.pi * delays / len(bins), bins).T * np.kaiser(len(bins), 2).astype(np.float32)[:, None]
     first, second = np.triu_indices(layout.chains, 1)
     correlation = np.tensordot(csi[:, first] * csi[:, second].conj(), to_delay, 1)
     blocks: dict[str, Floats | Complexes] = {"echoes": mean(power(correlation)) ** 0.25}
 
-    grid = csi.reshape(len(csi), layout.receivers, layout.streams, -1)
-    if layout.receivers > 1:
+    grid = csi.reshape(len(csi), layout.antennas, layout.streams, -1)
+    if layout.antennas > 1:
         blocks["antenna_phase"] = mean(_wound((grid * np.roll(grid, 1, axis=1).conj()).mean(axis=3), 4, 1))
     if layout.streams > 1:
         streams = mean(grid[:, :, :-1] * grid[:, :, 1:].conj())
@@ -56,8 +63,8 @@ def _between_chains(csi: Complexes, share: Floats, layout: Layout) -> dict[str, 
         taps = np.tensordot(grid * phase_ramp(-slope, bins)[:, None, None], to_delay, 1)
         blocks["stream_phase"] = _wound(streams.mean(axis=2), 2, 1)
         blocks["stream_echoes"] = _wound(mean(taps[:, :, :-1] * taps[:, :, 1:].conj()), 2, 0.25)
-        if layout.receivers > 1:
-            blocks["crossed_phase"] = _wound(_bands(streams * np.roll(streams, 1, axis=0).conj()), 1, 0)
+        if layout.antennas > 1:
+            blocks["crossed_phase"] = _wound(_bands(streams * np.roll(streams, 1, axis=0).conj(), params), 1, 0)
     return blocks
 
 
@@ -67,8 +74,8 @@ def _wound(values: Complexes, turns: int, exponent: float) -> Complexes:
     return (values / magnitude) ** turns * magnitude**exponent
 
 
-def _bands(values: Complexes) -> Complexes:
-    edges = np.linspace(0, values.shape[-1], min(values.shape[-1], BANDS) + 1).astype(int)
+def _bands(values: Complexes, params: FingerprintParams) -> Complexes:
+    edges = np.linspace(0, values.shape[-1], min(values.shape[-1], params.fading_bands) + 1).astype(int)
     return np.divide(np.add.reduceat(values, edges[:-1], axis=-1), np.diff(edges))
 
 

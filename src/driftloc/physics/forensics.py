@@ -1,4 +1,4 @@
-"""What one access point's raw codes say about the receiver, before any learning."""
+"""What one link's raw codes say about the radio that recorded them, before any learning."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,9 +7,7 @@ import numpy as np
 
 from driftloc.arrays import Floats
 from driftloc.captures.stream import Stream
-from driftloc.physics.packets import power
-from driftloc.physics.patterns import leading_pattern, unit_amplitudes
-from driftloc.physics.recovery import at_rail, columns_of
+from driftloc.physics.spectra import at_rail, leading_pattern, power, unit_amplitudes
 
 PINNED_SHARE = 0.99
 CLIPPED_SHARE = 0.01
@@ -41,7 +39,7 @@ def examine(streams: Iterable[Stream]) -> Forensics:
     dc, dc_wins, papr, rails, coherence, halves = [], [], [], [], [], []
     for stream in streams:
         layout = stream.layout
-        csi = stream.csi[..., columns_of(layout, layout.occupied)]
+        csi = stream.csi[..., layout.columns(layout.occupied)]
         powers = power(csi)
         peak = powers.max(axis=-1)
         papr.append((peak / np.maximum(powers.mean(axis=-1), 1e-12)).ravel())

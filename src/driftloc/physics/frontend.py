@@ -12,17 +12,17 @@ from numpy.typing import ArrayLike
 
 from driftloc.arrays import Complexes, Floats, Ints
 from driftloc.errors import DriftlocError
-from driftloc.physics.packets import power
-from driftloc.physics.slope import phase_ramp, phase_slope, usual_step
+from driftloc.physics.spectra import phase_ramp, phase_slope, power, usual_step
+from driftloc.schema import stored
 
 TINY = 1e-12
-SAMPLE_PACKETS = 128  # From each capture.
 FEWEST_SUBCARRIERS = 8
 
 
+@stored("subcarriers", "fft_size", "response", "swapped")
 @dataclass(frozen=True)
 class FrontEnd:
-    """What the reference captures of one access point say about the radios.
+    """What the reference takes of one link say about the radios.
 
     subcarriers: the signed index of each usable bin [K], ascending.
     response: R [chains, K], for packets in the I/Q order that makes echoes arrive late.
@@ -63,17 +63,15 @@ def equalise(csi: Complexes, front_end: FrontEnd) -> tuple[Complexes, Floats, Fl
     return channel * steering(subcarriers, -timing, fft_size), strength, timing
 
 
-def fit_front_end(captures: Iterable[Complexes], subcarriers: ArrayLike, fft_size: int) -> FrontEnd:
-    """Fits one AP's front end to its reference captures, each [packets, chains, K], reading them one at a time."""
+def fit_front_end(takes: Iterable[Complexes], subcarriers: ArrayLike, fft_size: int) -> FrontEnd:
+    """Fits one link's front end to a sample [packets, chains, K] of each of its reference takes."""
     bins = np.asarray(subcarriers, np.int64)
     if len(bins) < FEWEST_SUBCARRIERS:
         raise DriftlocError(
             f"only {len(bins)} subcarriers of an access point carry a channel, and {FEWEST_SUBCARRIERS} are needed; "
             "look at its captures with `driftloc info`"
         )
-    samples = [
-        _normalise(csi[:: -(-len(csi) // SAMPLE_PACKETS)].astype(np.complex64))[0] for csi in captures if len(csi)
-    ]
+    samples = [_normalise(csi.astype(np.complex64))[0] for csi in takes if len(csi)]
     if not samples:
         raise DriftlocError("no reference capture has a usable packet; look at them with `driftloc info`")
 
@@ -96,7 +94,7 @@ def _normalise(csi: Complexes) -> tuple[Complexes, Floats]:
 
 
 def _one_sided(offsets: list[Floats], wrap: float) -> bool:
-    """Whether each capture's timing offsets keep well clear of 0 and of `wrap`, where their sign would change.
+    """Whether each take's timing offsets keep well clear of 0 and of `wrap`, where their sign would change.
 
     They usually do: a receiver opens its FFT window early, so the offset is positive unless I and Q are swapped.
     """

@@ -7,22 +7,36 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from driftloc.arrays import Complexes, Floats
+from driftloc.options import option
 from driftloc.physics.frontend import TINY, FrontEnd, equalise, steering, taper
-from driftloc.physics.packets import power
-from driftloc.physics.slope import usual_step
+from driftloc.physics.spectra import power, usual_step
 
+MULTIPATH_BLOCKS = ("timing", "power", "profile", "paths", "half_band_paths", "noise", "variation", "balance")
 NOISE_FLOOR_BLOCKS = ("noise", "variation")
-"""The blocks that measure the receiver's noise, which may reflect the moment as well as the place."""
-
-QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
-ANCHORS = 5
-SAME_STATE = 0.96  # The correlation above which two packets show one state of the channel.
-BANDS = 14  # On each side of DC.
-EDGE = 2  # Bins next to DC and to the band's ends, which filters distort most.
-LARGEST_SUBARRAY = 48
-RUN = 20  # Packets. In a shorter burst, the blocks of the noise floor read high.
-RUN_RANKS = np.array([1, 2, 3, 4, 6, 9, 13, 18]) / (RUN - 1)
+"""The blocks that measure the radio's noise, which may reflect the moment as well as the place."""
 NOISE_FLOOR = 1e-8  # Of the packet's power: below any radio's, above rounding error.
+
+
+@dataclass(frozen=True)
+class MultipathParams:
+    quantiles: tuple[float, ...] = option(
+        (0.05, 0.25, 0.5, 0.75, 0.95), "The quantiles that describe a burst's timing and power.", min_length=1
+    )
+    moments: int = option(5, "Moments of a burst at which the profile and the paths are measured.", ge=1)
+    same_state: float = option(0.96, "The correlation above which two packets show one channel state.", gt=0, lt=1)
+    run: int = option(20, "Packets averaged for one moment. In a shorter burst the noise floor reads high.", ge=2)
+    run_ranks: tuple[int, ...] = option(
+        (1, 2, 3, 4, 6, 9, 13, 18), "Which eigenvalues of a run, counted from 0, make `variation`.", min_length=1
+    )
+    noise_bands: int = option(14, "Bands on each side of DC in which the noise floor is measured.", ge=1)
+    channel_delays: tuple[float, float] = option(
+        (-8.0, 14.0), "Delays about the centre that a channel can hold, in samples of 50 ns. The rest is noise."
+    )
+    profile_delays: tuple[float, float] = option((-6.0, 12.0), "The span of the delay profile, in samples at 20 MHz.")
+    paths: int = option(16, "Path strengths taken from the whole band.", ge=1)
+    half_band_paths: int = option(10, "Path strengths taken from each half of it.", ge=1)
+    edge: int = option(2, "Bins next to DC and to the band's ends, which filters distort, left out of the paths.", ge=0)
+    largest_subarray: int = option(48, "The most bins in the subarray that resolves the paths.", ge=1)
 
 
 @dataclass(frozen=True)
@@ -35,7 +49,7 @@ class _Operators:
     to_profile: Complexes  # [G, delays]
 
 
-def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd) -> dict[str, Floats]:
+def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd, params: MultipathParams) -> dict[str, Floats]:
     """Named blocks of finite features, each [width], of packets [packets, chains, K] with weights [packets].
 
     timing: quantiles of the timing offset, in samples. Every other block is in dB:
@@ -46,24 +60,24 @@ def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd) -> dict[
     noise: what changes from one packet to the next and no plausible delay explains, by distance from DC.
     variation: eigenvalues over short runs of packets. The first show movement, the last the thermal noise.
     """
-    operators = _operators(tuple(front_end.subcarriers.tolist()), front_end.fft_size)
+    operators = _operators(tuple(front_end.subcarriers.tolist()), front_end.fft_size, params)
     counted = weight > 0 if weight.any() else np.ones(len(weight), bool)
     share = (weight[counted] + TINY) / np.sum(weight[counted] + TINY)
     channel, strength, timing = equalise(csi[counted].astype(np.complex64, copy=False), front_end)
     channel = np.ascontiguousarray(channel.transpose(1, 0, 2))
 
-    states = _channel_states(channel, share) @ operators.to_even
-    half = states.shape[-1] // 2
-    trim = min(EDGE, half // 8)
+    states = _channel_states(channel, share, params) @ operators.to_even
+    half, widest = states.shape[-1] // 2, params.largest_subarray
+    trim = min(params.edge, half // 8)
     halves = np.concatenate([states[..., trim : half - trim], states[..., -half + trim : -trim or None]])
     blocks = {
-        "timing": _quantiles(timing.mean(axis=1), share),
-        "power": _quantiles(_decibels(strength.mean(axis=1), TINY), share),
+        "timing": _quantiles(timing.mean(axis=1), share, params.quantiles),
+        "power": _quantiles(_decibels(strength.mean(axis=1), TINY), share, params.quantiles),
         "profile": _decibels(power(states @ operators.to_profile).mean(axis=0), 1e-5).mean(axis=0),
-        "paths": _path_strengths(states[..., trim : -trim or None], half, 16),
-        "half_band_paths": _path_strengths(halves, halves.shape[-1] * 2 // 3, 10),
+        "paths": _path_strengths(states[..., trim : -trim or None], min(half, widest), params.paths),
+        "half_band_paths": _path_strengths(halves, min(halves.shape[-1] * 2 // 3, widest), params.half_band_paths),
         "noise": _quieter_side(_changes(channel) @ operators.to_noise, operators.to_bands),
-        "variation": _variation(channel),
+        "variation": _variation(channel, params),
     }
     if len(channel) > 1:
         blocks["balance"] = share @ _decibels(strength / strength.mean(axis=1, keepdims=True), 1e-4)
@@ -71,10 +85,11 @@ def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd) -> dict[
 
 
 @lru_cache(maxsize=16)
-def _operators(bins: tuple[int, ...], fft_size: int) -> _Operators:
+def _operators(bins: tuple[int, ...], fft_size: int, params: MultipathParams) -> _Operators:
     subcarriers = np.array(bins)
-    # 400 ns before the centre to 700 ns after it, or as much of that as a sparse grid can tell apart.
-    plausible = np.arange(-8, 14.01, 0.125) * fft_size / 64 * min(1, 2 / usual_step(subcarriers))
+    early, late = params.channel_delays
+    # As much of that span as a sparse grid can tell apart.
+    plausible = np.arange(early, late + 0.01, 0.125) * fft_size / 64 * min(1, 2 / usual_step(subcarriers))
     paths = steering(subcarriers, plausible, fft_size).astype(np.complex128)
     strength, basis = np.linalg.eigh(paths.conj().T @ paths / len(paths))
     unexplained = basis[:, : max(1, int(np.sum(strength < 1e-5 * strength[-1])))]
@@ -83,19 +98,20 @@ def _operators(bins: tuple[int, ...], fft_size: int) -> _Operators:
     zoom = np.sqrt(fft_size / 64)
     even = np.arange(bins[0], bins[-1] + 1, max(1, int(zoom)))
     cross = paths.conj().T @ steering(even, plausible, fft_size) / len(paths)
-    delays = np.arange(np.round(-6 * zoom), np.round(12 * zoom) + 1)
+    first, last = np.round(np.multiply(params.profile_delays, zoom))
+    delays = np.arange(first, last + 1)
     return _Operators(
         to_noise=(unexplained @ unexplained.conj().T).astype(np.complex64),
-        to_bands=_mirrored_bands(bins),
+        to_bands=_mirrored_bands(bins, params.noise_bands),
         to_even=basis / (strength + 1e-4) @ basis.conj().T @ cross,
         to_profile=(steering(even, -delays, fft_size) * taper(even)).T,
     )
 
 
-def _mirrored_bands(bins: tuple[int, ...]) -> Floats:
+def _mirrored_bands(bins: tuple[int, ...], most: int) -> Floats:
     """Averaging weights [2, K, bands]. A band with no bin on one side of DC has the other side's twice."""
     distances, rank = np.unique(np.abs(bins), return_inverse=True)
-    count = min(BANDS, len(distances))
+    count = min(most, len(distances))
     members = (rank * count // len(distances))[:, None] == np.arange(count)
     sides = members & (np.sign(bins)[:, None] == np.array([-1, 1])[:, None, None])
     sides = np.where(sides.any(axis=1, keepdims=True), sides, members)
@@ -106,31 +122,32 @@ def _decibels(ratio: Floats, floor: float) -> Floats:
     return 10 * np.log10(np.maximum(ratio, 0) + floor)
 
 
-def _quantiles(values: Floats, share: Floats) -> Floats:
+def _quantiles(values: Floats, share: Floats, levels: tuple[float, ...]) -> Floats:
     order = np.argsort(values)
-    return np.interp(QUANTILES, np.cumsum(share[order]) - share[order] / 2, values[order])
+    return np.interp(levels, np.cumsum(share[order]) - share[order] / 2, values[order])
 
 
-def _channel_states(channel: Complexes, share: Floats) -> Complexes:
-    """The channel [chains, packets, K] at a few moments [chains, anchors, K], each a coherent mean of like packets.
+def _channel_states(channel: Complexes, share: Floats, params: MultipathParams) -> Complexes:
+    """The channel [chains, packets, K] at a few moments [chains, moments, K], each a coherent mean of like packets.
 
     A channel can jump between states within a burst. Averaging within a state removes noise and keeps the echoes.
     Each mean draws on one run, so that the noise left in it does not depend on the length of the burst.
     """
-    moments = np.searchsorted(np.cumsum(share), (np.arange(ANCHORS) + 0.499) / ANCHORS)
+    run = params.run
+    moments = np.searchsorted(np.cumsum(share), (np.arange(params.moments) + 0.499) / params.moments)
     correlation = channel[:, moments] @ channel.conj().swapaxes(1, 2) / channel.shape[-1]
-    offsets = np.arange(len(share)) - np.clip(moments - RUN // 2, 0, max(0, len(share) - RUN))[:, None]
-    alike = ((np.abs(correlation) > SAME_STATE) & (offsets >= 0) & (offsets < RUN)) * share
+    offsets = np.arange(len(share)) - np.clip(moments - run // 2, 0, max(0, len(share) - run))[:, None]
+    alike = ((np.abs(correlation) > params.same_state) & (offsets >= 0) & (offsets < run)) * share
     return (correlation * alike) @ channel / (alike.sum(axis=-1, keepdims=True) + TINY)
 
 
 def _path_strengths(states: Complexes, size: int, count: int) -> Floats:
-    """The `count` leading eigenvalues of the covariance of states [snapshots, anchors, G], averaged over anchors.
+    """The `count` leading eigenvalues of the covariance of states [snapshots, moments, G], averaged over moments.
 
     Sliding a subarray of `size` bins across the band, forwards and backwards, decorrelates the paths of a snapshot.
     """
-    size = max(1, min(size, LARGEST_SUBARRAY))
-    windows = sliding_window_view(states, size, axis=-1).swapaxes(0, 1).reshape(ANCHORS, -1, size)
+    size = max(1, size)
+    windows = sliding_window_view(states, size, axis=-1).swapaxes(0, 1).reshape(states.shape[1], -1, size)
     forward = windows.swapaxes(1, 2) @ windows.conj() / (windows.shape[1] * size)
     # The forward-backward mean is unitarily similar to this real matrix, which is quicker to decompose.
     real = (forward.real + forward.real[:, ::-1, ::-1] + forward.imag[:, ::-1] - forward.imag[:, :, ::-1]) / 2
@@ -153,15 +170,16 @@ def _quieter_side(residual: Complexes, to_bands: Floats) -> Floats:
     return (_decibels(power(residual), NOISE_FLOOR).mean(axis=(0, 1)) @ to_bands).min(axis=0)
 
 
-def _variation(channel: Complexes) -> Floats:
-    """Eigenvalues at RUN_RANKS of the packets' [chains, packets, K] Gram matrices.
+def _variation(channel: Complexes, params: MultipathParams) -> Floats:
+    """Eigenvalues at `params.run_ranks` of the packets' [chains, packets, K] Gram matrices.
 
     Runs have a fixed length, so that the result does not depend on the length of the burst.
     """
     count = channel.shape[1]
-    length = min(RUN, count)
+    length = min(params.run, count)
     starts = np.linspace(0, count - length, -(-count // length)).astype(int)
     runs = channel[:, starts[:, None] + np.arange(length)].astype(np.complex128)
     values = np.linalg.eigvalsh(runs @ runs.conj().swapaxes(2, 3) / channel.shape[-1])
     levels = _decibels(values[..., ::-1], NOISE_FLOOR).mean(axis=(0, 1))
-    return np.interp(np.maximum(RUN_RANKS * (length - 1), 1), np.arange(length), levels)
+    ranks = np.divide(params.run_ranks, params.run - 1)
+    return np.interp(np.maximum(ranks * (length - 1), 1), np.arange(length), levels)

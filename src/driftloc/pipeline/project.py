@@ -8,17 +8,21 @@ import logging
 import os
 import shutil
 import subprocess
+from io import StringIO
 from pathlib import Path
 
 import yaml
 from dvc.repo import Repo
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
-from driftloc.atomic import replacing
+from driftloc.atomic import replacing, write_text
 from driftloc.errors import DriftlocError
 
 SITE = "site"
 MARKER = ".driftloc"  # Holds the hash of dvc.yaml as it was last written, which tells a user's edit from an upgrade.
 SITES_HEADING = "# Sites\n"
+BYTECODE = "__pycache__"
 PACKAGE = Path(__file__).resolve().parents[1]
 CREATED = (MARKER, ".dvc", ".gitignore", "dvc.yaml", "dvc.lock", "params.yaml", "stages", "src/driftloc")
 IGNORED = """
@@ -40,18 +44,39 @@ def shipped(name: str) -> Path:
 
 
 def params_text(table: str | None) -> str:
-    """The documented defaults, then one site, from `table` or else simulated, and no studies."""
+    """The documented defaults, then one site, from `table` or else simulated."""
     text = shipped("params.yaml").read_text("utf-8")
-    defaults = text[: text.index(SITES_HEADING)]
-    document, kept = yaml.safe_load(text), yaml.safe_load(defaults)
     # Copies, or YAML would write the shared empty sections as aliases.
-    site = {section: dict(values) for section, values in document["sites"]["demo"].items()}
-    lists: dict[str, list[str]] = {name: [] for name in document if name not in kept and name != "sites"}
+    site = {section: dict(values) for section, values in yaml.safe_load(text)["sites"]["demo"].items()}
     if table is not None:
         site = {section: {} for section in site}
         site["collect"] = {"source": "table", "table": table, "watch": f"data/{SITE}/checksums.txt"}
-        lists["own_surveys"] = [SITE]
-    return defaults + SITES_HEADING + yaml.safe_dump({"sites": {SITE: site}, **lists}, sort_keys=False)
+    rest = {"sites": {SITE: site}, "own_surveys": [SITE] * (table is not None)}
+    return text[: text.index(SITES_HEADING)] + SITES_HEADING + yaml.safe_dump(rest, sort_keys=False)
+
+
+def complete_params(path: Path) -> None:
+    """Adds the sections that an upgrade has brought, since DVC needs each to be listed. All else is left as it is."""
+    text, defaults = path.read_text("utf-8"), shipped("params.yaml").read_text("utf-8")
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 120
+    try:
+        document = editor.load(text)
+        sections = list(yaml.safe_load(defaults)["sites"]["demo"])
+        lacking = [(site, name) for site in document["sites"].values() for name in sections if name not in site]
+    except (YAMLError, KeyError, TypeError, AttributeError) as error:
+        raise DriftlocError(
+            f"Cannot read the sites in {path} ({error}). Correct it, or restore it from git."
+        ) from error
+    # Each section of the defaults is a paragraph, which is copied with its comments.
+    paragraphs = {paragraph.partition(":")[0]: paragraph for paragraph in defaults.split("\n\n")}
+    added = "".join(f"\n{paragraphs[name]}\n" for name in sections if name not in document)
+    if lacking or added:
+        for site, name in lacking:
+            site[name] = {}
+        edited = StringIO()
+        editor.dump(document, edited)
+        write_text(path, edited.getvalue() + added)
 
 
 def create(folder: Path, table: Path | None) -> None:
@@ -83,7 +108,7 @@ def find_root(start: Path) -> Path:
 
 
 def refresh(root: Path) -> None:
-    """Brings the links and dvc.yaml in line with this installation."""
+    """Brings the links, dvc.yaml and params.yaml in line with this installation."""
     for name, target in {"src/driftloc": PACKAGE, "stages": shipped("stages")}.items():
         link = root / name
         if link.exists() and not link.is_symlink():
@@ -92,6 +117,12 @@ def refresh(root: Path) -> None:
             link.parent.mkdir(exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(target, target_is_directory=True)
+
+    ignored = root / ".dvcignore"
+    rules = ignored.read_text("utf-8") if ignored.exists() else ""
+    if BYTECODE not in rules.split():  # DVC hashes the package's folder, to which Python adds as it runs.
+        write_text(ignored, f"{rules}\n{BYTECODE}\n")
+    complete_params(root / "params.yaml")
 
     pipeline, marker, current = root / "dvc.yaml", root / MARKER, digest(shipped("dvc.yaml"))
     if pipeline.exists():

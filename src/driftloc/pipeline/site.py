@@ -2,19 +2,22 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
+from urllib.parse import quote
 
+import yaml
 from threadpoolctl import threadpool_limits
 
-from driftloc.atomic import replacing
+from driftloc.arrays import plain
+from driftloc.atomic import replacing, write_text
 from driftloc.errors import DriftlocError
-from driftloc.pipeline.params import load_params
-
-T = TypeVar("T")
+from driftloc.params import Params, require_known
+from driftloc.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,10 @@ class Site:
         """The name to show beside any figure."""
         return f"{self.name} (simulated)" if self.source["simulated"] else self.name
 
-    def params(self, section: str, cls: type[T]) -> T:
-        return load_params(self.root / "params.yaml", self.name, section, cls)
+    @cached_property
+    def params(self) -> Params:
+        """The defaults of params.yaml, under the site's own sections."""
+        return site_params(self.root / "params.yaml", self.name)
 
     @contextmanager
     def output(self, name: str) -> Iterator[Path]:
@@ -54,6 +59,9 @@ class Site:
             folder.mkdir()
             yield folder
 
+    def state_file(self, session: str, folder: Path | None = None) -> Path:
+        return (folder or self.data / "state") / f"{quote(session, safe='') or 'test'}.state"
+
     def figure(self, name: str) -> Path:
         return self.reports / "figures" / f"{name}.png"
 
@@ -61,9 +69,26 @@ class Site:
         """Writes reports/<site>/<name>.json."""
         write_json(self.reports / f"{name}.json", {"simulated": self.source["simulated"], **metrics})
 
+    def report_tallies(self, stage: str, groups: Mapping[str, Tally], **extra: object) -> None:
+        """Prints the totals, and writes them and each group's to reports/<site>/stages/<stage>.json."""
+        total = sum(groups.values(), Tally())
+        by_group = {name: tally.figures() for name, tally in groups.items()}
+        self.write_metrics(f"stages/{stage}", {**total.figures(), **extra, "by": by_group})
+        print(f"{self.label} {stage}: {total}")
+
     def write_plot(self, name: str, csv: str) -> None:
         """Writes reports/<site>/plots/<name>.csv, for `dvc plots`."""
         write_text(self.reports / "plots" / f"{name}.csv", csv)
+
+
+def site_params(path: Path, site: str) -> Params:
+    try:
+        document = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except (OSError, yaml.YAMLError) as error:
+        raise DriftlocError(f"Cannot read {path}: {error}") from error
+    require_known([site], document["sites"], f"{path}: site")
+    require_known(document["sites"][site], document, f"{path}: in sites.{site}, section")
+    return Params(document, document["sites"][site], source=str(path))
 
 
 def read_json(path: Path) -> Any:
@@ -71,25 +96,7 @@ def read_json(path: Path) -> Any:
 
 
 def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(_plain(value), indent=2) + "\n")
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="\n")
-
-
-def _plain(value: Any) -> Any:
-    """Rounded for readable diffs. NaN becomes null, since `dvc metrics diff` shows every NaN as changed."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return round(value, 4) if value == value else None
-    return value
+    write_text(path, json.dumps(plain(value), indent=2) + "\n")
 
 
 def run_stage(stage: Callable[[Site], None]) -> None:

@@ -1,7 +1,7 @@
-"""Parquet tables of arrays, with one row group per capture so that memory holds one capture."""
+"""Parquet tables of arrays, with one row group per take so that memory holds one take."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-Columns = Mapping[str, NDArray[Any]]
+from driftloc.surveys.survey import OnDemand
+
+Columns = dict[str, NDArray[Any]]
 
 
 class TableWriter:
@@ -27,29 +29,37 @@ class TableWriter:
         if self._writer is not None:
             self._writer.close()
 
-    def write(self, capture: str, columns: Columns) -> None:
+    def write(self, take: str, columns: Mapping[str, NDArray[Any]]) -> None:
         arrays = [_to_arrow(values) for values in columns.values()]
         rows = len(arrays[0])
         shapes = {name: [values.dtype.str, values.shape[1:]] for name, values in columns.items()}
-        table = pa.table(
-            [pa.repeat(capture, rows), *arrays], ["capture", *columns], metadata={"shapes": json.dumps(shapes)}
-        )
+        table = pa.table([pa.repeat(take, rows), *arrays], ["take", *columns], metadata={"shapes": json.dumps(shapes)})
         if self._writer is None:
+            # Split into bytes, whole codes held as floats are half zeros.
+            split = [f"{name}.list.element" for name, values in columns.items() if values.ndim > 1]
             self._writer = pq.ParquetWriter(
-                self._path, table.schema, compression="lz4", use_dictionary=["capture"], write_statistics=["capture"]
+                self._path,
+                table.schema,
+                compression="zstd",
+                use_dictionary=["take"],
+                use_byte_stream_split=split,
+                write_statistics=["take"],
             )
         self._writer.write_table(table, row_group_size=rows)
 
 
-def read_table(path: Path, captures: set[str] | None = None) -> Iterator[tuple[str, Columns]]:
-    """Each capture's id and read-only columns, as they were written; or only those of `captures`."""
-    with pq.ParquetFile(path) as file:
-        shapes = json.loads(file.schema_arrow.metadata[b"shapes"])
-        for group in range(file.num_row_groups):
-            capture = file.metadata.row_group(group).column(0).statistics.min
-            if captures is None or capture in captures:
-                table = file.read_row_group(group, list(shapes), use_threads=False)
-                yield capture, {name: _to_numpy(table[name].chunk(0), *shapes[name]) for name in shapes}
+def read_table(path: Path) -> Mapping[str, Columns]:
+    """Each take's read-only columns, as they were written. They are read when asked for."""
+    metadata = pq.read_metadata(path)
+    shapes = json.loads(metadata.metadata[b"shapes"])
+    groups = {metadata.row_group(group).column(0).statistics.min: group for group in range(metadata.num_row_groups)}
+
+    def read(take: str) -> Columns:
+        with pq.ParquetFile(path, metadata=metadata) as file:
+            table = file.read_row_group(groups[take], list(shapes), use_threads=False)
+        return {name: _to_numpy(table[name].chunk(0), *shapes[name]) for name in shapes}
+
+    return OnDemand(groups, read)
 
 
 def _to_arrow(values: NDArray[Any]) -> pa.Array:

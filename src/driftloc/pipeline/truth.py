@@ -2,25 +2,23 @@
 
 import pandas as pd
 
-from driftloc.captures.capture import Capture
-from driftloc.captures.reader import read_capture
-from driftloc.pipeline.index import AccessPoint
 from driftloc.pipeline.site import Site
+from driftloc.pipeline.store import link_file
+
+
+def read_truth(site: Site) -> pd.DataFrame:
+    """A row per test take: take, file, point, session, true_x and true_y."""
+    return pd.read_parquet(site.data / "truth.parquet")
+
+
+def rows_hearing(site: Site, rows: pd.DataFrame, link: str, least: int = 1) -> pd.DataFrame:
+    """Those of `rows` whose take has at least `least` packets from `link`."""
+    tables = [table for role in ("reference", "test") if (table := link_file(site.data / role, link)).exists()]
+    packets = pd.concat([pd.read_parquet(table, columns=["take"])["take"].value_counts() for table in tables])
+    return rows[rows["take"].map(packets) >= least]
 
 
 def read_rows(site: Site) -> pd.DataFrame:
-    """Columns include capture, file, role, session, point, x and y."""
-    return pd.read_parquet(site.data / "collect" / "survey.parquet").sort_values("capture")
-
-
-def rows_hearing(site: Site, ap: AccessPoint, least: int = 1) -> pd.DataFrame:
-    """The rows with at least `least` packets from `ap`."""
-    tables = [table for role in ("reference", "test") if (table := ap.file(site.data / role)).exists()]
-    packets = pd.concat([pd.read_parquet(table, columns=["capture"])["capture"].value_counts() for table in tables])
-    rows = read_rows(site)
-    return rows[rows["capture"].map(packets) >= least]
-
-
-def read_raw(site: Site, capture: str) -> Capture:
-    """As recorded, with the clock and channel that the decoded tables leave out."""
-    return read_capture(site.data / "collect" / "captures" / capture)
+    """The collected table, by take. Its `capture` is the stored copy, which has the clock and the channel."""
+    rows = pd.read_parquet(site.data / "collect" / "survey.parquet").sort_values("take")
+    return rows.assign(capture=[site.data / "collect" / "captures" / take for take in rows["take"]])

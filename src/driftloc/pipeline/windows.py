@@ -1,12 +1,18 @@
-"""Reads the augment stage's tables."""
+"""Reads the network's inputs: the packets that the augment stage chose, from the spectra that coral leaves."""
 
-from driftloc.physics.windows import Windows
-from driftloc.pipeline.index import AccessPoint, read_labels
 from driftloc.pipeline.site import Site
-from driftloc.pipeline.tables import read_table
-from driftloc.surveys.labels import Label
+from driftloc.pipeline.steps import read_after
+from driftloc.pipeline.store import read_tables
+from driftloc.pipeline.tables import Columns
+from driftloc.steps.coral import Coral
+from driftloc.steps.windows import Windows
+from driftloc.surveys.survey import Survey
 
 
-def read_windows(site: Site, ap: AccessPoint) -> list[tuple[Label, Windows]]:
-    labels = read_labels(site)
-    return [(labels[capture], Windows(**columns)) for capture, columns in read_table(ap.file(site.data / "augment"))]
+def read_windows(site: Site) -> Survey[Windows]:
+    aligned = read_after(site, Coral)
+
+    def windows(link: str, take: str, chosen: Columns) -> Windows:
+        return Windows(aligned.links[link][take].spectra[chosen["packets"]], chosen["side"], chosen["burst"])
+
+    return read_tables(site, "augment", aligned.labels).map(windows)

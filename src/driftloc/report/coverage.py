@@ -15,7 +15,7 @@ def draw_coverage(path: Path, title: str, survey: pd.DataFrame, review: Review) 
     placed = survey.dropna(subset="x")
     reference, test = (placed[placed["role"] == role] for role in ("reference", "test"))
     retake = placed[placed["row"].isin(list(review.retake))]
-    with canvas(path, title, 1 + len(review.aps), columns=max(2, round(len(review.aps) ** 0.5))) as panels:
+    with canvas(path, title, 1 + len(review.links), columns=max(2, round(len(review.links) ** 0.5))) as panels:
         for axes in panels:
             axes.scatter(reference["x"], reference["y"], 14, "0.75", label="reference")
             axes.set(xlabel="x (m)", ylabel="y (m)")
@@ -26,7 +26,7 @@ def draw_coverage(path: Path, title: str, survey: pd.DataFrame, review: Review) 
         for row in retake.head(MAX_LABELS).itertuples():
             whole.annotate(f"row {row.row}", (row.x, row.y), (4, 4), textcoords="offset points", color="tab:red")
         whole.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-        for axes, (ap, heard) in zip(panels[1:], review.coverage.groupby("ap"), strict=True):
+        for axes, (ap, heard) in zip(panels[1:], review.reception.groupby("ap"), strict=True):
             column, unit = ("rssi", "RSSI (dBm)") if heard["rssi"].notna().all() else ("frames", "packets")
             axes.figure.colorbar(axes.scatter(heard["x"], heard["y"], 30, heard[column]), label=unit)
             axes.set_title(ap)

@@ -12,8 +12,9 @@ from driftloc.report.checks import MASKS_BEATEN, UNTRAINED_LIMIT, faithful, lear
 UNITS = (("days", 86_400), ("hours", 3_600), ("minutes", 60), ("seconds", 1))
 
 
-def render(template: str, **context: Any) -> str:
-    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+def render(template: str, *folders: Path, **context: Any) -> str:
+    """`folders` hold templates beside the package's own."""
+    loader = FileSystemLoader([*folders, Path(__file__).with_name("templates")])
     pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     pages.filters |= {
         "png": _embedded,

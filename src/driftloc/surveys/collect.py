@@ -1,24 +1,22 @@
 """Gathers a site's captures, wherever they come from, into one folder that holds no path of this machine."""
 
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
-from driftloc.options import option
-from driftloc.surveys.content import content_id, content_problems
+from driftloc.options import option, section
+from driftloc.surveys.content import with_takes
 from driftloc.surveys.datasets.csu import CSU
 from driftloc.surveys.datasets.fetch import Dataset, Progress, fetch
 from driftloc.surveys.datasets.polyu import POLYU
-from driftloc.surveys.table import naming_table, refuse
 
 DATASETS = {dataset.name: dataset for dataset in (CSU, POLYU)}
-COLUMNS = ["file", "capture", "x", "y", "role", "session", "rssi", "point", "row", "date"]
+COLUMNS = ["file", "take", "x", "y", "role", "session", "rssi", "point", "row", "date"]
 
 
-@dataclass(frozen=True)
+@section("collect")
 class CollectParams:
     """Where a site's captures come from."""
 
@@ -35,15 +33,13 @@ def read_dataset(dataset: Dataset, downloads: Path, progress: Progress) -> tuple
     """A public dataset with the columns of `read_survey`, and the captures that it leaves out."""
     folder = fetch(dataset, downloads, progress)
     survey, left_out = dataset.read(folder, list(dataset.files()))
-    return survey.assign(path=[str(folder / file) for file in survey["file"]], row=survey.index + 2), left_out
+    return survey.assign(capture=[str(folder / file) for file in survey["file"]], row=survey.index + 2), left_out
 
 
 def store(survey: pd.DataFrame, name: str, folder: Path) -> None:
     """Writes survey.parquet, and captures/ with each file under its content id. `name` is the table's, for errors."""
-    ids = survey["path"].map(content_id)
-    with naming_table(name):
-        refuse(content_problems(survey, ids))
+    survey = with_takes(survey, name)
     (folder / "captures").mkdir()
-    for path, capture in zip(survey["path"], ids, strict=True):
-        shutil.copyfile(path, folder / "captures" / capture)
-    survey.assign(capture=ids)[COLUMNS].to_parquet(folder / "survey.parquet", index=False)
+    for capture, take in zip(survey["capture"], survey["take"], strict=True):
+        shutil.copyfile(capture, folder / "captures" / take)
+    survey[COLUMNS].to_parquet(folder / "survey.parquet", index=False)

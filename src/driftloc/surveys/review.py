@@ -11,10 +11,11 @@ from scipy.spatial import KDTree
 from driftloc.captures.reader import read_capture
 from driftloc.captures.stream import Layout, Stream
 from driftloc.errors import DriftlocError
-from driftloc.physics.access import MIN_FRAMES, find_access_points
 from driftloc.surveys.content import content_id
+from driftloc.surveys.links import DecodeParams, find_links
 from driftloc.surveys.table import repeated_captures
 
+LINKS = DecodeParams()
 ENOUGH_PACKETS = {"reference": 80, "test": 40}
 SHARE_OF_USUAL = 0.25  # Of the median reference capture.
 STALL_S = 5.0
@@ -24,7 +25,7 @@ STRAY_M = 10.0
 
 
 @dataclass(frozen=True)
-class Heard:
+class StreamSummary:
     """One stream in brief. rssi: median dBm, or NaN. stall_s: its longest pause, or 0 if none is unusual."""
 
     transmitter: str
@@ -39,20 +40,20 @@ class Heard:
 class Summary:
     """One capture in brief. error: why it cannot be read, if so."""
 
-    heard: list[Heard]
+    heard: list[StreamSummary]
     truncated: bool = False
     error: str = ""
 
 
 @dataclass(frozen=True)
 class Review:
-    """aps: each access point's layout, by address.
-    coverage: a row (ap, x, y, frames, rssi) for each reference capture and access point that it hears.
+    """links: each access point's layout, by address.
+    reception: a row (ap, x, y, frames, rssi) for each reference capture and access point that it hears.
     retake: what is wrong with a capture, by row number. mistakes: what is wrong with the table.
     """
 
-    aps: dict[str, Layout]
-    coverage: pd.DataFrame
+    links: dict[str, Layout]
+    reception: pd.DataFrame
     retake: dict[int, list[str]]
     mistakes: list[str]
     notes: list[str]
@@ -75,17 +76,19 @@ def summarise(path: str) -> Summary:
     for stream in capture.streams():
         rssi = float(pd.Series(np.fmax.reduce(stream.rssi, axis=1)).median())
         frozen = 2 * (stream.csi[1:] == stream.csi[:-1]).all(axis=(1, 2)).sum() > len(stream)
-        heard.append(Heard(stream.transmitter, stream.layout, len(stream), rssi, longest_stall(stream), bool(frozen)))
+        heard.append(
+            StreamSummary(stream.transmitter, stream.layout, len(stream), rssi, longest_stall(stream), bool(frozen))
+        )
     return Summary(heard, capture.truncated)
 
 
-def faults(summary: Summary, aps: dict[str, Layout], enough: float) -> Iterator[str]:
+def faults(summary: Summary, links: dict[str, Layout], enough: float) -> Iterator[str]:
     if summary.error:
         yield summary.error
         return
     if summary.truncated:
         yield "the file is cut short"
-    if known := known_streams(summary, aps):
+    if known := known_streams(summary, links):
         busiest = max(known, key=lambda heard: heard.frames)
         if busiest.frames < enough:
             yield f"too few packets ({busiest.frames}, under {enough:.0f})"
@@ -93,14 +96,14 @@ def faults(summary: Summary, aps: dict[str, Layout], enough: float) -> Iterator[
             yield f"it stalls for {busiest.stall_s:.0f} s"
         if busiest.frozen:
             yield "the radio has stalled: most packets repeat the one before"
-    elif other := next((heard for heard in summary.heard if heard.transmitter in aps), None):
-        yield f"no known AP with the survey's settings: it has {other.layout}, not {aps[other.transmitter]}"
+    elif other := next((heard for heard in summary.heard if heard.transmitter in links), None):
+        yield f"no known AP with the survey's settings: it has {other.layout}, not {links[other.transmitter]}"
     else:
         yield "no known AP"
 
 
-def known_streams(summary: Summary, aps: dict[str, Layout]) -> list[Heard]:
-    return [heard for heard in summary.heard if aps.get(heard.transmitter) == heard.layout]
+def known_streams(summary: Summary, links: dict[str, Layout]) -> list[StreamSummary]:
+    return [heard for heard in summary.heard if links.get(heard.transmitter) == heard.layout]
 
 
 def doubtful_places(reference: pd.DataFrame) -> Iterator[str]:
@@ -119,27 +122,29 @@ def review(survey: pd.DataFrame, summaries: Iterable[Summary]) -> Review:
     rows: list[tuple[Any, Summary]] = list(zip(survey.itertuples(), summaries, strict=True))
     reference = [(row, summary) for row, summary in rows if row.role == "reference"]
     streams = [(row, heard) for row, summary in reference for heard in summary.heard]
-    aps = find_access_points(((row.x, row.y), heard.transmitter, heard.layout, heard.frames) for row, heard in streams)
-    coverage = pd.DataFrame(
+    links = find_links(
+        (((row.x, row.y), heard.transmitter, heard.layout, heard.frames) for row, heard in streams), LINKS
+    )
+    reception = pd.DataFrame(
         [
             (heard.transmitter, row.x, row.y, heard.frames, row.rssi if np.isnan(heard.rssi) else heard.rssi)
             for row, summary in reference
-            for heard in known_streams(summary, aps)
-            if heard.frames >= MIN_FRAMES
+            for heard in known_streams(summary, links)
+            if heard.frames >= LINKS.min_frames
         ],
         columns=["ap", "x", "y", "frames", "rssi"],
     )
-    usual = np.median([max((heard.frames for heard in known_streams(s, aps)), default=0) for _, s in reference])
+    usual = np.median([max((heard.frames for heard in known_streams(s, links)), default=0) for _, s in reference])
     enough = {**ENOUGH_PACKETS, "reference": max(ENOUGH_PACKETS["reference"], SHARE_OF_USUAL * float(usual))}
-    retake = {row.row: found for row, summary in rows if (found := list(faults(summary, aps, enough[row.role])))}
+    retake = {row.row: found for row, summary in rows if (found := list(faults(summary, links, enough[row.role])))}
 
     readable = survey[[not summary.error for _, summary in rows]]
     notes = list(doubtful_places(survey[survey["role"] == "reference"]))
     # Counted, not listed: they may be people's phones.
-    if passing := {heard.transmitter for _, summary in rows for heard in summary.heard} - set(aps):
+    if passing := {heard.transmitter for _, summary in rows for heard in summary.heard} - set(links):
         notes.append(f"Transmitters left out, as heard at too few reference points: {len(passing)}.")
-    if aps and coverage["rssi"].isna().all():
+    if links and reception["rssi"].isna().all():
         notes.append("No capture has an RSSI. An `rssi` column (dBm) would improve the positions.")
     if len(reference) == len(rows):
         notes.append("There are no test rows, so the score will come from held-out reference captures.")
-    return Review(aps, coverage, retake, repeated_captures(readable, readable["path"].map(content_id)), notes)
+    return Review(links, reception, retake, repeated_captures(readable, readable["capture"].map(content_id)), notes)

@@ -1,22 +1,29 @@
-"""A CSV file or workbook as rows of text, under whichever header row names the survey's columns."""
+"""A CSV file, workbook or DataFrame as rows of text, under whichever header row names the survey's columns."""
 
 import csv
 import io
+import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
-import openpyxl
 from bs4 import UnicodeDammit
 
 from driftloc.errors import DriftlocError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+Table: TypeAlias = "str | Path | pd.DataFrame"
+Sheets = Iterator[tuple[str, Iterable[Iterable[object]]]]
 REQUIRED = ("file", "x", "y", "role")
 COLUMNS = (*REQUIRED, "session", "rssi", "point", "date")
 UNITS = {"x": r"m|met(?:re|er)s?", "y": r"m|met(?:re|er)s?", "rssi": "dbm"}
@@ -25,6 +32,7 @@ MAX_BYTES = 50_000_000  # Also of a workbook once unzipped.
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 MAX_TITLE_ROWS = 50
+MAX_PROBLEMS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -34,13 +42,12 @@ class Row:
     number: int
     cells: dict[str, str]
 
-    @property
-    def is_entry(self) -> bool:
+    def is_entry(self, required: tuple[str, ...], folder: Path) -> bool:
         """False for an empty row, a remark, a row of units and a repeat of the header."""
         file, x, y, role = (self.cells[name] for name in REQUIRED)
-        if all(column_name(self.cells[name]) == name for name in REQUIRED):
+        if all(column_name(self.cells[name]) == name for name in required):
             return False
-        return bool(role or re.search(r"\d", x + y) or re.search(r"\.\w+$", file))
+        return bool(role or re.search(r"\d", x + y) or re.search(r"\.\w+$", file) or os.path.isfile(folder / file))  # noqa: PTH113
 
 
 def cell_text(value: object) -> str:
@@ -60,7 +67,9 @@ def column_name(heading: str) -> str:
     return "file" if words in ("filename", "file name") else words
 
 
-def workbook_sheets(path: Path) -> Iterator[tuple[str, Iterable[Iterable[object]]]]:
+def workbook_sheets(path: Path) -> Sheets:
+    import openpyxl  # A device lacks it.
+
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise DriftlocError(f"it unzips to over {MAX_BYTES // 10**6} MB. Save the survey's sheet alone, as CSV.")
@@ -70,8 +79,8 @@ def workbook_sheets(path: Path) -> Iterator[tuple[str, Iterable[Iterable[object]
             yield sheet.title, (row[:MAX_COLUMNS] for row in sheet.iter_rows(values_only=True))
 
 
-def csv_sheets(path: Path) -> Iterator[tuple[str, Iterable[Iterable[object]]]]:
-    """The file as split by each separator. At most one of them will show a header."""
+def csv_sheets(path: Path) -> Sheets:
+    """The file as split by each separator. The first to show a header is the right one."""
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     for separator in ",;\t|":
         lines = io.StringIO(text, newline="")
@@ -89,7 +98,9 @@ def check_header(header: list[str]) -> None:
             raise DriftlocError(f"is column {heading!r} meant to be {close[0]!r}? Name it so, or something unlike it.")
 
 
-def rows_under(header: list[str], lines: Iterator[tuple[int, list[str]]], is_csv: bool) -> Iterator[Row]:
+def rows_under(
+    header: list[str], lines: Iterator[tuple[int, list[str]]], is_csv: bool, is_entry: Callable[[Row], bool]
+) -> Iterator[Row]:
     check_header(header)
     for number, cells in lines:
         if not any(cells):
@@ -98,7 +109,7 @@ def rows_under(header: list[str], lines: Iterator[tuple[int, list[str]]], is_csv
             raise DriftlocError(f"it has over {MAX_ROWS:,} rows. Split the survey into several sites.")
         named = dict(zip(header, cells, strict=False))
         row = Row(number, {name: named.get(name, "") for name in COLUMNS})
-        if not row.is_entry:
+        if not is_entry(row):
             continue
         if is_csv and any(cells[len(header) :]):  # A stray separator shifts values into the wrong columns.
             raise DriftlocError(
@@ -108,34 +119,54 @@ def rows_under(header: list[str], lines: Iterator[tuple[int, list[str]]], is_csv
         yield row
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows that say something, from the one sheet that has the required columns."""
+def frame_sheets(frame: "pd.DataFrame") -> Sheets:
+    yield "", [frame.columns, *frame.astype(object).where(frame.notna(), None).itertuples(index=False)]
+
+
+def _sheets(table: Table) -> tuple[Sheets, bool]:
+    """The table's sheets, and whether they are readings of one CSV file."""
+    if not isinstance(table, str | Path):
+        if not hasattr(table, "columns"):
+            raise DriftlocError(f"it is a {type(table).__name__}. Give a DataFrame, or the path of a CSV or xlsx file.")
+        return frame_sheets(table), False
+    path = Path(table)
+    if not path.is_file():
+        raise DriftlocError("there is no such table. Give the path of a CSV or xlsx file.")
     size = path.stat().st_size
     if size == 0:
         raise DriftlocError("it is empty. Save it again.")
     if size > MAX_BYTES:
         raise DriftlocError(f"it is over {MAX_BYTES // 10**6} MB, too large for a survey table. Is it the right file?")
-    is_workbook = zipfile.is_zipfile(path)
+    return (workbook_sheets(path), False) if zipfile.is_zipfile(path) else (csv_sheets(path), True)
+
+
+def read_rows(table: Table, required: tuple[str, ...] = REQUIRED) -> list[Row]:
+    """The rows that say something, from the one sheet that has the `required` columns."""
+    (sheets, is_csv), folder = _sheets(table), table_folder(table)
     found: dict[str, list[Row]] = {}
-    lacking = list(REQUIRED)
+    lacking = list(required)
     try:
-        for title, sheet in workbook_sheets(path) if is_workbook else csv_sheets(path):
-            lines = enumerate(([cell_text(value) for value in line] for line in sheet), start=1)
+        for title, sheet in sheets:
+            # A DataFrame's rows count from 0, as `iloc` does.
+            first = 1 if isinstance(table, str | Path) else -1
+            lines = enumerate(([cell_text(value) for value in line] for line in sheet), first)
             for _, cells in islice(lines, MAX_TITLE_ROWS):
                 header = [column_name(cell) for cell in cells]
-                absent = [name for name in REQUIRED if name not in header]
+                absent = [name for name in required if name not in header]
                 lacking = min(lacking, absent, key=len)
                 if not absent:
-                    found[title] = list(rows_under(header, lines, is_csv=not is_workbook))
+                    found[title] = list(rows_under(header, lines, is_csv, lambda row: row.is_entry(required, folder)))
                     break
-    except DriftlocError:
+            if found and is_csv:
+                break
+    except (DriftlocError, ModuleNotFoundError):
         raise
     except Exception as error:  # openpyxl passes on whatever the zip, zlib and XML layers raise.
         raise DriftlocError(f"it cannot be read ({error}). Save it again as CSV UTF-8 or xlsx.") from error
     if not found:
         raise DriftlocError(
-            f"no column is named {', '.join(lacking)}. A survey is a CSV or xlsx table with the headings "
-            "file, x, y and role, and x and y in metres."
+            f"no column is named {', '.join(lacking)}. Give a CSV or xlsx table with the headings "
+            f"{', '.join(required)}{', and x and y in metres' * ('x' in required)}."
         )
     filled = [title for title, rows in found.items() if rows]
     if len(filled) > 1:
@@ -143,3 +174,28 @@ def read_rows(path: Path) -> list[Row]:
     if not filled:
         raise DriftlocError("it has headings but no rows. Add a row for each capture.")
     return found[filled[0]]
+
+
+def table_name(table: Table) -> str:
+    return str(table) if isinstance(table, str | Path) else "The table"
+
+
+def table_folder(table: Table) -> Path:
+    """Where its captures' paths start."""
+    return Path(table).absolute().parent if isinstance(table, str | Path) else Path.cwd()
+
+
+def refuse(problems: list[str]) -> None:
+    if problems:
+        hidden = len(problems) - MAX_PROBLEMS_SHOWN
+        raise DriftlocError("\n".join(problems[:MAX_PROBLEMS_SHOWN] + [f"... and {hidden} more."] * (hidden > 0)))
+
+
+@contextmanager
+def naming_table(table: Path | str) -> Iterator[None]:
+    """Puts the table's name before any error."""
+    try:
+        yield
+    except DriftlocError as error:
+        separator = "\n" if "\n" in str(error) else " "
+        raise DriftlocError(f"{table}:{separator}{error}") from error

@@ -10,10 +10,10 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from driftloc.arrays import Complexes, Floats
-from driftloc.options import option
+from driftloc.options import option, section
 from driftloc.surveys.simulator.channel import Building, aged, channel_states, random_building
 from driftloc.surveys.simulator.pcap import pcap_bytes
-from driftloc.surveys.simulator.receiver import receive
+from driftloc.surveys.simulator.radio import receive
 
 FIRST_DAY = datetime(2025, 3, 3, 9, tzinfo=UTC)
 PACKETS_PER_SECOND = 10  # From each AP.
@@ -25,7 +25,7 @@ MAX_HEARD = 4  # Nexmon filters on at most four addresses.
 PLACEMENT_M = 0.005  # How well a tripod goes back on a floor mark.
 
 
-@dataclass(frozen=True)
+@section("simulator")
 class SimulatorParams:
     """The simulated site."""
 

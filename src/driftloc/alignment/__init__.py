@@ -1,1 +1,0 @@
-"""Drift correction without labels."""

@@ -1,0 +1,142 @@
+"""Scores tables of answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from driftloc.arrays import Floats, plain
+
+METHODS = {
+    "default": "Default",
+    "radio_map": "Radio map alone",
+    "network": "Network alone",
+    "no_noise": "Without the noise floor",
+    "csi_only": "CSI without RSSI",
+    "csi_no_noise": "CSI without RSSI or the noise floor",
+    "rssi_only": "RSSI alone",
+    "amplitude_nn": "Amplitude nearest neighbour",
+    "centroid": "Centroid",
+}
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Scores:
+    """metrics: as metrics.json holds them. scored: the answers that they are of, with their errors."""
+
+    metrics: dict[str, Any]
+    scored: pd.DataFrame
+
+    @property
+    def on_test(self) -> bool:
+        return bool(self.metrics["scored_on"] == "test captures")
+
+
+def score_test(
+    takes: pd.DataFrame, windows: pd.DataFrame, truth: pd.DataFrame, held_out: pd.DataFrame, points: Floats
+) -> Scores:
+    """From the answers for whole takes and for single windows. Without a test take to score, `held_out` stands in."""
+    found = predictions(takes, truth)
+    unanswered = int(found["x"].isna().sum())
+    if (found["x"].notna() & found["true_x"].notna()).any():
+        scored, scored_on = with_errors(takes.merge(truth, on="take"), points), "test captures"
+        # A window may hear another link best; it is scored under its take's.
+        windows = windows.drop(columns="ap").merge(found[["take", "ap", "true_x", "true_y"]], on="take")
+        extra = {"per_window": scorecard(with_errors(windows, points))}
+    else:
+        scored, scored_on, extra = held_out, "held-out reference captures", {}
+    warnings = verdicts(scored)
+    if unanswered:
+        warnings["unanswered"] = f"{unanswered} test captures hear no access point of the survey, and are not scored."
+    metrics = {"scored_on": scored_on, "unanswered": unanswered, "warnings": warnings, **scorecard(scored), **extra}
+    return Scores(plain(metrics), scored)
+
+
+def predictions(takes: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
+    """Each row of `truth` with the default's answer, if it has one."""
+    return truth.merge(takes[takes["method"] == "default"], how="left", on="take")
+
+
+def with_errors(answers: pd.DataFrame, points: Floats) -> pd.DataFrame:
+    """The rows that have a truth, with `error` in metres and whether the nearest of `points` [n, 2] is `right`."""
+    known = answers.dropna(subset=["x", "true_x"])
+    found, truth = known[["x", "y"]].to_numpy(), known[["true_x", "true_y"]].to_numpy()
+    tree = KDTree(points)
+    return known.assign(error=np.linalg.norm(found - truth, axis=1), right=tree.query(found)[1] == tree.query(truth)[1])
+
+
+def take_errors(scored: pd.DataFrame) -> pd.Series:
+    """One method's mean error by (ap, take)."""
+    return scored.groupby(["ap", "take"])["error"].mean()
+
+
+def mde(errors: pd.Series) -> float:
+    """The mean over APs of each one's mean, from values by (ap, take)."""
+    return float(errors.groupby("ap").mean().mean())
+
+
+def interval(errors: pd.Series) -> tuple[float, float]:
+    """The 95 % bootstrap interval of `mde`. Whole takes are resampled, within each AP."""
+    rng = np.random.default_rng(0)
+    means = [rng.choice(own.to_numpy(), (RESAMPLES, len(own))).mean(axis=1) for _, own in errors.groupby("ap")]
+    low, high = np.quantile(np.mean(means, axis=0), [0.025, 0.975])
+    return float(low), float(high)
+
+
+def summary(scored: pd.DataFrame) -> dict[str, float]:
+    """Of one method. Each take counts once, however many pieces it was answered in."""
+    errors = take_errors(scored)
+    low, high = interval(errors)
+    weights = 1 / scored.groupby("take")["error"].transform("size").to_numpy()
+    median, p90 = np.quantile(scored["error"], [0.5, 0.9], weights=weights, method="inverted_cdf")
+    figures = {"mde_m": mde(errors), "mde_low_m": low, "mde_high_m": high, "median_m": median, "p90_m": p90}
+    figures["accuracy"] = np.average(scored["right"], weights=weights)
+    if scored["radius_90"].notna().all():
+        figures["coverage_90"] = np.average(scored["error"] <= scored["radius_90"], weights=weights)
+        figures["radius_90_m"] = np.average(scored["radius_90"], weights=weights)
+    return figures
+
+
+def scorecard(scored: pd.DataFrame) -> dict[str, Any]:
+    """The default's figures, with each other method's under its name; overall and under `per_ap`."""
+    return {**_by_method(scored), "per_ap": {ap: _by_method(own) for ap, own in scored.groupby("ap")}}
+
+
+def verdicts(scored: pd.DataFrame) -> dict[str, str]:
+    """Plain words for each baseline that the default does not clearly beat, by a paired bootstrap."""
+    errors = {method: take_errors(own) for method, own in scored.groupby("method")}
+    said = {}
+    for method, name in (("centroid", "always answering the centroid"), ("rssi_only", "RSSI alone")):
+        if interval(errors["default"] - errors[method])[1] >= 0:
+            said[method] = (
+                f"The result, {mde(errors['default']):.2f} m, is no better than {name}, {mde(errors[method]):.2f} m, "
+                "within the 95 % interval of their difference."
+            )
+    return said
+
+
+def error_cdf(scored: pd.DataFrame) -> pd.DataFrame:
+    """Columns method, share and error_m."""
+    shares = np.linspace(0, 1, 51)
+    curves = [
+        pd.DataFrame(
+            {
+                "method": method,
+                "share": shares,
+                "error_m": np.quantile(scored["error"][scored["method"] == method], shares),
+            }
+        )
+        for method in METHODS
+        if (scored["method"] == method).any()
+    ]
+    return pd.concat(curves).round(3)
+
+
+def _by_method(scored: pd.DataFrame) -> dict[str, Any]:
+    groups = dict(tuple(scored.groupby("method")))
+    methods = {method: summary(groups[method]) for method in dict.fromkeys([*METHODS, *groups]) if method in groups}
+    counts = {"centroid_mde_m": methods["centroid"]["mde_m"], "captures": scored["take"].nunique()}
+    return {**methods.pop("default"), **counts, **methods}

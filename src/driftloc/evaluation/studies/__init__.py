@@ -1,1 +1,0 @@
-"""Comparisons that no site's model depends on."""

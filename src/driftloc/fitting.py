@@ -1,0 +1,96 @@
+"""A model from a survey table without DVC. It calls what the stages call, and gives the same model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from driftloc.evaluation.answers import predict
+from driftloc.evaluation.baselines import Baselines
+from driftloc.evaluation.held_out import score_validation
+from driftloc.evaluation.probes import probe
+from driftloc.evaluation.scores import Scores, score_test
+from driftloc.locator import Locator
+from driftloc.model.fit import Prepared, fit_model, seal
+from driftloc.model.model import Model
+from driftloc.model.params import NetworkParams, TrainParams
+from driftloc.params import Params, require_known
+from driftloc.steps.step import STEPS
+from driftloc.steps.windows import AugmentParams, cut_windows
+from driftloc.surveys.content import with_takes
+from driftloc.surveys.decoding import Decoded, decode
+from driftloc.surveys.links import DecodeParams
+from driftloc.surveys.sheets import Table, table_name
+from driftloc.surveys.table import read_survey
+from driftloc.tally import Tally
+from driftloc.upkeep.alarm import follow_sessions, session_figures
+
+SECTIONS = ("decode", *STEPS, "augment", "network", "train", "area", "terms", "fusion", "alarm", "tracker")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """held_out: validation's answers with their errors."""
+
+    model: Model
+    table: pd.DataFrame
+    decoded: Decoded
+    prepared: Prepared
+    held_out: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """The test rows' scores, each test session's drift, what the leak probes found, and each stage's tally."""
+
+    scores: Scores
+    sessions: dict[str, Any]
+    probes: dict[str, Any]
+    tallies: dict[str, Tally]
+
+
+def fit(table: Table, network: bool | Mapping[str, Any] = False, **options: Mapping[str, Any]) -> Locator:
+    """Fits a model to the reference rows of a survey table, given as a path or a DataFrame.
+
+    network: whether to train one too, which takes minutes; or its options.
+    options: by section of params.yaml, such as `esc={"run": 20}`.
+    """
+    shape = {"network": network} if isinstance(network, Mapping) else {}
+    return Locator(fit_table(table, Params(options | shape), network is not False).model)
+
+
+def fit_table(table: Table, params: Params, network: bool = False) -> Fitted:
+    require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
+    rows = with_takes(read_survey(table), table_name(table))
+    decoded = decode(rows, params[DecodeParams])
+    prepared = Prepared.of(decoded.reference, decoded.names).through(params, spectra=network)
+    answers, graphs = _train_networks(prepared, params) if network else ({}, {})
+    model, held_out = score_validation(fit_model(prepared.survey, prepared.links, params, answers), prepared.survey)
+    return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out)
+
+
+def assess(fitted: Fitted, params: Params) -> Assessment:
+    """Adapts to the test sessions in turn and scores their takes, as the pipeline does."""
+    model, decoded, reference = fitted.model, fitted.decoded, fitted.prepared.survey
+    states = follow_sessions(model, decoded.test, len(decoded.test_sessions))
+    predicted = predict(
+        model, decoded.test, dict(enumerate(states)), Baselines(reference), params[AugmentParams].window
+    )
+    steps = {name: sum(own.values(), Tally()) for name, own in fitted.prepared.tallies.items()}
+    return Assessment(
+        score_test(predicted.takes, predicted.windows, decoded.truth, fitted.held_out, reference.points),
+        session_figures(decoded.test_sessions, states),
+        probe(fitted.table, decoded.names, decoded.layouts, params[DecodeParams])[0],
+        {"decode": sum(decoded.tallies.values(), Tally()), **steps, "predict": predicted.tally},
+    )
+
+
+def _train_networks(prepared: Prepared, params: Params) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """Each link's held-out answers, and its graph."""
+    from driftloc.network.export import to_onnx  # PyTorch takes seconds to load.
+    from driftloc.network.training import train_networks
+
+    windows = prepared.survey.map(lambda link, take, bursts: cut_windows(bursts, params[AugmentParams]))
+    networks = train_networks(windows, params[NetworkParams], params[TrainParams]).items()
+    return {link: own.held_out for link, own in networks}, {link: to_onnx(own.weights) for link, own in networks}

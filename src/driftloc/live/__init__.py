@@ -1,0 +1,1 @@
+"""Arriving packets to tracked positions."""

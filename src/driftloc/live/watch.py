@@ -1,0 +1,64 @@
+"""Scores the drift of live traffic and, if asked, learns from it in the background."""
+
+import time
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from driftloc.model.files import save_state
+from driftloc.model.model import Model
+from driftloc.model.state import State
+from driftloc.steps.bursts import Heard
+from driftloc.upkeep.alarm import drift_score, follow
+
+SESSION_WINDOWS = 15  # The least to learn from while running: a minute of 40-frame windows at 10 frames a second.
+SESSION_S = 60.0  # The least time between two updates, which bounds their share of the processor.
+KEPT_WINDOWS = 256
+SCORED_WINDOWS, SCORE_EVERY = 60, 15  # A score costs as much as a few positions.
+
+
+class DriftWatch:
+    """`state` is replaced whole whenever an update ends. Leaving the `with` block learns from what is left."""
+
+    def __init__(self, model: Model, state: State, learn: bool = False, state_file: Path | None = None) -> None:
+        self.state = state
+        self.score = state.drift
+        self._recent: deque[Heard] = deque(maxlen=SCORED_WINDOWS)
+        self._windows = 0
+        self._saved = False
+        self._model, self._learn, self._state_file = model, learn, state_file
+        self._unlearnt: deque[Heard] = deque(maxlen=KEPT_WINDOWS)
+        self._worker = ThreadPoolExecutor(1)
+        self._update: Future[None] | None = None
+        self._due = 0.0
+
+    def __enter__(self) -> "DriftWatch":
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._worker.shutdown()
+        if error is None and self._idle() and self._unlearnt:
+            self._adapt(list(self._unlearnt))
+
+    def add(self, heard: Heard) -> None:
+        self._recent.append(heard)
+        if self._windows % SCORE_EVERY == 0:
+            self.score = drift_score(self._model, self.state, self._recent)
+        self._windows += 1
+        if not self._learn:
+            return
+        self._unlearnt.append(heard)
+        if self._idle() and len(self._unlearnt) >= SESSION_WINDOWS and time.monotonic() >= self._due:
+            self._update = self._worker.submit(self._adapt, list(self._unlearnt))
+            self._unlearnt.clear()
+            self._due = time.monotonic() + SESSION_S
+
+    def _idle(self) -> bool:
+        """Raises what the last update raised, so that a full disk does not pass unnoticed."""
+        return self._update is None or (self._update.done() and self._update.result() is None)
+
+    def _adapt(self, session: list[Heard]) -> None:
+        self.state = follow(self._model, self.state, session)
+        if self._state_file:
+            save_state(self._state_file, self.state, self._model, amend=self._saved)  # One undo takes back the run.
+            self._saved = True

@@ -1,0 +1,104 @@
+"""Captures in, positions out: a model as Python and the command use it."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from driftloc.captures.capture import Capture
+from driftloc.captures.reader import read_capture
+from driftloc.captures.stream import Stream, check_rssi
+from driftloc.errors import DriftlocError
+from driftloc.model.files import load_model, load_state, save_model, save_state
+from driftloc.model.model import Fix, Model
+from driftloc.model.state import State
+from driftloc.steps.bursts import Bursts, Heard
+from driftloc.upkeep.alarm import follow
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from driftloc.surveys.sheets import Table
+
+AnyCapture = Capture | str | Path
+
+
+class Locator:
+    """A fitted model, and what it has learnt since the survey."""
+
+    def __init__(self, model: Model, state: State | None = None) -> None:
+        self.model = model
+        self.state = state or State()
+
+    @classmethod
+    def load(cls, path: str | Path, state: str | Path | None = None) -> "Locator":
+        """From a model file, and optionally a state file that was written for it."""
+        model = load_model(path)
+        return cls(model, None if state is None else load_state(Path(state), model))
+
+    def save(self, path: str | Path, state: str | Path | None = None) -> None:
+        """Writes the model, and to `state` what `adapt` has learnt. An earlier state there can be had back by undo."""
+        if state is not None:
+            save_state(Path(state), self.state, self.model)
+        save_model(path, self.model)
+
+    @property
+    def validation(self) -> dict[str, Any]:
+        """The scores on held-out reference points, keyed as validation.json. A format 1 model has none."""
+        return self.model.validation
+
+    def locate(self, capture: AnyCapture, rssi: float | None = None) -> Fix:
+        """One position from all of a capture's packets. `rssi` (dBm) stands in where they carry none."""
+        return self.model.fix(self.observe(capture, rssi), self.state)
+
+    def locate_table(self, table: "Table", rssi: float | None = None) -> Iterator[dict[str, Any]]:
+        """For each row in turn, what `driftloc locate --json` prints. A row's own RSSI comes before `rssi`."""
+        from driftloc.surveys.entries import read_entries
+
+        check_rssi(rssi)
+        for entry in read_entries(table):
+            try:
+                yield self.describe(entry.file, self.locate(entry.capture(), entry.rssi or rssi))
+            except DriftlocError as error:
+                yield self.describe(entry.file, None, str(error))
+
+    def describe(self, file: str, fix: Fix | None, reason: str | None = None) -> dict[str, Any]:
+        metres = {name: fix and round(getattr(fix, name), 4) for name in ("x", "y", "radius_90")}
+        answer = {**metres, "ap": fix and fix.ap, "familiar": bool(fix and fix.familiar), "reason": reason}
+        return {"file": file, **answer, "alarm": self.state.alarm, "simulated": self.model.simulated}
+
+    def adapt(self, session: "Iterable[AnyCapture] | Table", rssi: float | None = None) -> Self:
+        """Learns from one session of unlabelled captures, as a list or a table. On an error it learns nothing."""
+        self.state = follow(self.model, self.state, self.observe_session(session, rssi))
+        return self
+
+    def plot(self, *fixes: Fix) -> "Figure":
+        """The surveyed area, its points coloured by their validation error, and any `fixes` with their radii."""
+        from driftloc.report.floor import model_figure
+
+        return model_figure(self.model, fixes)
+
+    def observe(self, capture: AnyCapture, rssi: float | None = None) -> dict[str, Bursts]:
+        """The capture's features by link. Raises DriftlocError if it hears none of the model's."""
+        check_rssi(rssi)
+        streams = (capture if isinstance(capture, Capture) else read_capture(capture)).streams()
+        heard = self.model.observe(streams, rssi)
+        if not heard:
+            name = "The capture" if isinstance(capture, Capture) else capture
+            raise DriftlocError(f"{name} {self._why_unknown(streams)}")
+        return heard
+
+    def observe_session(self, session: "Iterable[AnyCapture] | Table", rssi: float | None = None) -> list[Heard]:
+        if not isinstance(session, str | Path) and not hasattr(session, "columns"):
+            return [self.observe(capture, rssi) for capture in session]
+        from driftloc.surveys.entries import read_session
+
+        return [self.observe(entry.capture(), entry.rssi or rssi) for entry in read_session(session)]
+
+    def _why_unknown(self, streams: list[Stream]) -> str:
+        for stream in streams:
+            if link := self.model.links.get(stream.transmitter):
+                return (
+                    f"hears {link.name} as {stream.layout}, but the survey recorded {link.layout}. "
+                    "Capture with the survey's hardware and settings."
+                )
+        return "hears none of the model's access points. Check the channel and address filter with `driftloc info`."

@@ -1,0 +1,1 @@
+"""The fitted steps and terms: how they answer, how they are validated, and their files."""

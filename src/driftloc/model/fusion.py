@@ -1,0 +1,141 @@
+"""Gathers what the terms say of each cell, and weighs that into a posterior, a position and a radius."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from driftloc.arrays import Floats, Ints
+from driftloc.model.params import FusionParams
+from driftloc.schema import stored
+from driftloc.stats.posterior import credible_radius, geometric_median, softmax
+from driftloc.steps.bursts import Heard
+from driftloc.surveys.area import Area
+from driftloc.terms.spots import Spots
+from driftloc.terms.term import Term
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """For n positions at once, over the c candidate `cells` that any of the links supports.
+
+    prior: log prior [n, c]. terms: log-likelihoods [n, c], summed over links, of the terms that can judge any.
+    own_answers: metres [n, 2] from the terms that name a position themselves.
+    """
+
+    cells: Ints
+    prior: Floats
+    terms: dict[str, Floats]
+    own_answers: dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class SpotEvidence:
+    """points: the cells that are spots [s]. odds: their log Bayes factors [n, s]. share: the prior of being on one."""
+
+    points: Ints
+    odds: Floats
+    share: float
+
+
+def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionParams, pooled: bool = True) -> Evidence:
+    """Evidence for one position from all bursts if `pooled`, else for one position per burst.
+
+    Bursts of one take share their errors, so their log-likelihoods are averaged and not summed.
+    """
+    count = _positions(heard, pooled)
+
+    def per_position(values: Floats) -> Floats:
+        return values.mean(axis=0, keepdims=True) if pooled else _cycled(values, count)
+
+    cells = np.unique(np.concatenate([area.support[link] for link in heard]))
+    prior = np.zeros((count, len(cells)))
+    likelihoods: dict[str, Floats] = {}
+    answers: dict[str, list[Floats]] = {}
+    for link, bursts in heard.items():
+        own = np.searchsorted(cells, area.support[link])
+        prior[:, own] += params.unsurveyed_penalty
+        for name, term in terms.items():
+            if (values := term.log_likelihood(link, bursts)) is not None:
+                likelihoods[name] = likelihoods.get(name, 0) + _spread(per_position(values), own, len(cells))
+            if (answer := term.own_answer(bursts)) is not None:
+                answers.setdefault(name, []).append(per_position(answer))
+    return Evidence(cells, prior, likelihoods, {name: np.mean(each, axis=0) for name, each in answers.items()})
+
+
+def gather_spots(heard: Heard, spots: Spots, pooled: bool = True) -> SpotEvidence:
+    points = np.unique(np.concatenate([spots.links[link].points for link in heard]))
+    odds = np.zeros((_positions(heard, pooled), len(points)))
+    for link, bursts in heard.items():
+        own = _cycled(spots.log_likelihood(link, bursts, pooled), len(odds))
+        odds += _spread(own, np.searchsorted(points, spots.links[link].points), len(points))
+    return SpotEvidence(points, odds, float(np.mean([spots.links[link].share for link in heard])))
+
+
+@stored("weights", "spots", "radius_scale")
+@dataclass(frozen=True)
+class Fusion:
+    """weights: of each term's log-likelihood. spots: whether fingerprints of surveyed spots count.
+
+    radius_scale: stretches the posterior's 90 % radius until it holds 90 % of held-out takes.
+    """
+
+    weights: dict[str, float]
+    spots: bool
+    radius_scale: float = 1.0
+
+    @property
+    def lone_term(self) -> str | None:
+        """The name of the term, if one is all that it draws on."""
+        return next(iter(self.weights)) if len(self.weights) == 1 and not self.spots else None
+
+    def has_say(self, term: str) -> bool:
+        return self.weights.get(term, 0) > 0 or term == self.lone_term
+
+    def posterior(self, evidence: Evidence, spots: SpotEvidence | None, params: FusionParams) -> Floats:
+        """[n, candidate cells]: the device is anywhere in the area, or else back on a surveyed spot."""
+        anywhere = evidence.prior.copy()
+        for name, weight in self.weights.items():
+            if weight and name in evidence.terms:
+                anywhere += weight * evidence.terms[name]
+        smooth = softmax(anywhere)
+        if spots is None:
+            return smooth
+        # The maps also rank the spots, so that odds which say nothing move nothing far.
+        columns = np.searchsorted(evidence.cells, spots.points)
+        on_spot = np.log(softmax(params.map_say * anywhere[:, columns]) + 1e-300) + spots.odds
+        top = np.maximum(on_spot.max(axis=1, keepdims=True), 0)
+        mixture = (1 - spots.share) * np.exp(-top) * smooth
+        mixture[:, columns] += spots.share * np.exp(on_spot - top)
+        return mixture / mixture.sum(axis=1, keepdims=True)
+
+    def position(self, evidence: Evidence, posterior: Floats, cells: Floats, params: FusionParams) -> Floats:
+        """Metres [n, 2]."""
+        if self.lone_term in evidence.own_answers:
+            return evidence.own_answers[self.lone_term]
+        return geometric_median(posterior, cells, params.median_steps)
+
+    def radius(self, posterior: Floats, cells: Floats, position: Floats, spacing: float) -> Floats:
+        """Metres [...]. A cell's own size is added, since a posterior on one cell is still not a point."""
+        distance = np.sqrt((cells[:, 0] - position[..., :1]) ** 2 + (cells[:, 1] - position[..., 1:]) ** 2)
+        scaled = self.radius_scale * (credible_radius(posterior, distance) + spacing / 2)
+        # A survey of a few points can give a scale that reaches far beyond the site.
+        return np.minimum(scaled, distance.max(axis=-1) + spacing)
+
+
+def _positions(heard: Heard, pooled: bool) -> int:
+    return 1 if pooled else max(map(len, heard.values()))
+
+
+def _cycled(values: Floats, count: int) -> Floats:
+    """A link with fewer bursts than another repeats them."""
+    return values if len(values) == count else values[np.arange(count) % len(values)]
+
+
+def _spread(values: Floats, own: Ints, width: int) -> Floats:
+    """[n, width] from values [n, own]. Where a link has no map, it counts as an average cell that it has."""
+    if len(own) == width:
+        return values
+    spread = np.repeat(values.mean(axis=1, keepdims=True), width, axis=1)
+    spread[:, own] = values
+    return spread

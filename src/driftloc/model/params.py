@@ -1,0 +1,86 @@
+"""The options that belong to a model as a whole. Those of a step or a term stand beside it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from driftloc.options import option, section
+from driftloc.schema import stored
+from driftloc.surveys.area import AreaParams
+from driftloc.surveys.links import DecodeParams
+
+
+@section("train")
+class TrainParams:
+    seed: int = option(0, "Seeds the folds, the weights and the batches.", ge=0)
+    sources: tuple[str, ...] = option(
+        ("map", "rssi", "network", "spots"),
+        "The terms that a position may draw on. Validation weighs each. [network] gives the network's own answer.",
+        min_length=1,
+    )
+    folds: int = option(9, "Folds of whole reference points that validate the maps.", ge=2)
+    network_folds: int = option(3, "Folds of whole reference points that validate the network.", ge=2)
+    epochs: int = option(15, "Passes over a link's windows. A small survey repeats within a pass.", ge=1)
+    batch: int = option(64, "Windows per step.", ge=2)
+    fewest_steps: int = option(16, "Steps in a pass over a small survey.", ge=1)
+    learning_rate: float = option(0.005, "The peak of the one-cycle schedule.", gt=0)
+    weight_decay: float = option(0.05, "AdamW's weight decay.", ge=0)
+    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to train. auto takes a GPU when there is one.")
+
+
+@section("network")
+class NetworkParams:
+    channels: int = option(32, "Width of the residual blocks and of each expert.", ge=4)
+    blocks: int = option(3, "Residual blocks. Each halves the time axis.", ge=1)
+    experts: int = option(3, "Experts in the mixture.", ge=1)
+    active_experts: int = option(2, "Experts that run for each window. As many as `experts` makes it dense.", ge=1)
+    instance_norm: bool = option(True, "Standardise each window as a whole, which removes gain.")
+    excitation: bool = option(True, "Squeeze-and-excitation in each block.")
+    side_input: bool = option(True, "Also give the experts the burst's physical features.")
+    side_width: int = option(16, "The width that those features are reduced to.", ge=1)
+    side_limit: float = option(5.0, "Standard deviations at which each is clipped, so that none swamps the rest.", gt=0)
+    dropout: float = option(0.3, "Dropout before the experts.", ge=0, lt=1)
+    balance: float = option(0.1, "The weight of the loss that spreads windows over the experts.", ge=0)
+
+
+@section("fusion")
+class FusionParams:
+    unsurveyed_penalty: float = option(2.0, "Nats against a cell for each link heard now but not surveyed there.", ge=0)
+    map_say: float = option(0.5, "How much the maps count among spots, which hold some of the same evidence.", ge=0)
+    fewest_packets: int = option(15, "A take with fewer, after the filters, cannot measure the noise floor.", ge=1)
+    median_steps: int = option(20, "Weiszfeld iterations towards the posterior's geometric median.", ge=1)
+    sampled_bursts: int = option(6, "Bursts of each held-out take on which the weights are fitted.", ge=1)
+    weight_folds: int = option(3, "Folds that keep a take's own evidence out of the weights that answer it.", ge=2)
+    largest_weight: float = option(5.0, "The most that a term can count.", gt=0)
+    sparsity: float = option(1.0, "Nats over the survey per unit of weight, so that luck earns a term nothing.", ge=0)
+    misfit_quantile: float = option(0.99, "The share of held-out bursts that fit better than the limit.", ge=0, le=1)
+    misfit_margin: float = option(3.0, "Nats added to that limit, beyond which a take is unfamiliar.")
+
+
+@section("alarm")
+class AlarmParams:
+    limit: float = option(3.0, "Nats of evidence against the survey that raise the alarm.", gt=0)
+    slack: float = option(0.15, "Nats forgiven on each visit, so that traffic which says nothing never adds up.", ge=0)
+    agreement_slack: float = option(0.25, "More, where the evidence is that of the maps, which is noisy.", ge=0)
+    most_per_visit: float = option(1.5, "Nats from one visit, so that no odd take raises the alarm alone.", gt=0)
+
+
+@section("tracker")
+class TrackerParams:
+    speed: float = option(0.8, "Typical speed of the device while it moves, in metres a second.", gt=0)
+    memory: float = option(60.0, "Seconds over which earlier places are forgotten, which ends a wrong lock.", gt=0)
+    smoothing: float = option(0.7, "Seconds over which fixes are averaged, which is also the lag.", gt=0)
+    new_place: float = option(2.0, "The least seconds in which a walker reaches a place whose errors are new.", gt=0)
+    still: float = option(0.01, "The squared Hellinger distance between fixes of a device at rest.", ge=0)
+    moved: float = option(0.08, "The same, of one that is elsewhere.", gt=0)
+
+
+@stored("decode", "area", "train", "network", "fusion", "alarm", "tracker")
+@dataclass(frozen=True)
+class ModelParams:
+    decode: DecodeParams
+    area: AreaParams
+    train: TrainParams
+    network: NetworkParams
+    fusion: FusionParams
+    alarm: AlarmParams
+    tracker: TrackerParams

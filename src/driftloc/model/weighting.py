@@ -1,0 +1,63 @@
+"""Settles how much each term counts, from evidence on held-out takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from driftloc.arrays import Floats
+from driftloc.model.fusion import Evidence
+from driftloc.model.params import FusionParams
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A held-out take's evidence, the index of the candidate cell that is right, its strongest link and its fold."""
+
+    evidence: Evidence
+    truth: int
+    link: str
+    fold: int
+
+    def centred(self, term: str) -> Floats:
+        """Log-likelihoods [positions, cells] relative to the true cell's. Zero if the term cannot judge the take."""
+        values = self.evidence.terms.get(term, np.zeros_like(self.evidence.prior))
+        return values - values[:, self.truth, None]
+
+
+def fit_weights(
+    trials: Sequence[Trial], shares: Mapping[str, float], choices: Sequence[Sequence[str]], params: FusionParams
+) -> list[dict[str, float]]:
+    """For each choice of terms, the weights >= 0 that give the true cells the highest mean log posterior.
+
+    The problem is convex. `shares` says how much a trial counts, by its link.
+    """
+    # Every position's candidates are laid end to end, so that one pass scores them all.
+    names = {term for terms in choices for term in terms}
+    centred = {term: np.concatenate([trial.centred(term).ravel() for trial in trials]) for term in names}
+    prior = np.concatenate([trial.evidence.prior.ravel() for trial in trials])
+    counts = [len(trial.evidence.prior) for trial in trials]
+    sizes = np.repeat([len(trial.evidence.cells) for trial in trials], counts)
+    share = np.repeat(np.divide([shares[trial.link] for trial in trials], counts), counts)
+    share /= share.sum()
+    starts = np.cumsum(sizes) - sizes
+    penalty = params.sparsity / len(trials)
+
+    def loss(weights: Floats, stacked: Floats) -> tuple[float, Floats]:
+        logits = weights @ stacked + prior
+        peak = np.maximum.reduceat(logits, starts)
+        odds = np.exp(logits - np.repeat(peak, sizes))
+        total = np.add.reduceat(odds, starts)
+        gradient = stacked @ (odds * np.repeat(share / total, sizes))
+        return share @ (peak + np.log(total)) + penalty * weights.sum(), gradient + penalty
+
+    def best(terms: tuple[str, ...]) -> dict[str, float]:
+        if not terms:
+            return {}
+        stacked, bounds = np.array([centred[term] for term in terms]), [(0, params.largest_weight)] * len(terms)
+        found = minimize(loss, np.full(len(terms), 0.3), (stacked,), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6)
+        return dict(zip(terms, found.x.tolist(), strict=True))
+
+    solved = {terms: best(terms) for terms in set(map(tuple, choices))}
+    return [solved[tuple(terms)] for terms in choices]

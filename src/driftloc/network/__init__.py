@@ -1,0 +1,1 @@
+"""The PyTorch side of the `network` term, which no device needs."""

@@ -1,0 +1,90 @@
+"""Each link's network: validated on held-out points, then trained on all of them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+
+from driftloc.arrays import Floats, Ints
+from driftloc.model.params import NetworkParams, TrainParams
+from driftloc.network.descent import Examples, answers, descend
+from driftloc.network.resnet import PositionNetwork
+from driftloc.parallel import parallel_map
+from driftloc.schema import stored
+from driftloc.steps.windows import Windows, mean_by_burst
+from driftloc.surveys.survey import Survey
+
+
+@stored("bins", "side_width", "params", "arrays")
+@dataclass(frozen=True)
+class Weights:
+    """A trained PositionNetwork, in a form that needs no pickle."""
+
+    bins: int
+    side_width: int
+    params: NetworkParams
+    arrays: dict[str, Floats]
+
+    def build(self) -> PositionNetwork:
+        network = PositionNetwork(self.bins, self.side_width, self.params)
+        network.load_state_dict({name: torch.tensor(array) for name, array in self.arrays.items()})
+        return network.eval()
+
+
+@dataclass(frozen=True)
+class TrainedNetwork:
+    """held_out: by take, the answer for each burst [bursts, 2] from a network that never saw its point.
+
+    history: each epoch's errors in metres, averaged over the folds.
+    """
+
+    weights: Weights
+    held_out: dict[str, Floats]
+    history: list[dict[str, float]]
+
+
+def stack_examples(survey: Survey[Windows], link: str) -> tuple[Examples, Ints]:
+    """All of a link's windows, and the index of each one's take."""
+    takes = dict(survey.links[link])
+    windows = takes.values()
+    owner = np.repeat(np.arange(len(takes)), [len(each.burst) for each in windows])
+    positions = np.array(list(map(survey.position, takes)))[owner]
+    spectra, side = np.concatenate([each.spectra for each in windows]), np.concatenate([each.side for each in windows])
+    return Examples(spectra, side, positions), owner
+
+
+def train_network(
+    survey: Survey[Windows], link: str, shape: NetworkParams, params: TrainParams, held: Collection[str] = ()
+) -> TrainedNetwork:
+    """One link's network, trained without the takes that are `held`, and its answers for those."""
+    own = survey.select(links=[link]).loaded()
+    examples, _ = stack_examples(own.without(held), link)
+    watched, owner = stack_examples(own.select(held), link) if held else (None, np.zeros(0, int))
+    sizes = examples.spectra.shape[2], examples.side.shape[1]
+    network, history = descend(partial(PositionNetwork, *sizes, shape), examples, params, watched)
+    found = np.zeros((0, 2)) if watched is None else answers(network, watched)
+    return TrainedNetwork(
+        Weights(*sizes, shape, {name: tensor.numpy() for name, tensor in network.state_dict().items()}),
+        {take: mean_by_burst(found[owner == n], own[take][link].burst) for n, take in enumerate(own.select(held))},
+        history,
+    )
+
+
+def train_networks(survey: Survey[Windows], shape: NetworkParams, params: TrainParams) -> dict[str, TrainedNetwork]:
+    """By link. Every fold is a job of its own, so that a site with one link keeps all cores busy too."""
+    jobs = [
+        (link, held)
+        for link in survey.largest_first()
+        for held in [set(), *survey.select(links=[link]).folds("place", params.network_folds, params.seed)]
+    ]
+    results = parallel_map(lambda job: train_network(survey, job[0], shape, params, job[1]), jobs, "networks")
+    networks = {}
+    for link in survey.links:
+        whole, *folds = (result for (own, _), result in zip(jobs, results, strict=True) if own == link)
+        by_epoch = zip(*(fold.history for fold in folds), strict=True)
+        history = [{key: float(np.mean([row[key] for row in rows])) for key in rows[0]} for rows in by_epoch]
+        held_out = {take: found for fold in folds for take, found in fold.held_out.items()}
+        networks[link] = TrainedNetwork(whole.weights, held_out, history)
+    return networks

@@ -1,0 +1,95 @@
+"""The decoded survey in data/<site>: `index` names the links and labels the reference; `reference` and `test` hold
+the frames, with no clock, sequence number or channel.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from driftloc import archive
+from driftloc.captures.stream import Layout, Stream
+from driftloc.parallel import parallel_map
+from driftloc.pipeline.site import Site
+from driftloc.pipeline.tables import Columns, TableWriter, read_table
+from driftloc.schema import stored
+from driftloc.surveys.survey import Label, Survey
+
+T = TypeVar("T")
+
+
+@stored("names", "layouts")
+@dataclass(frozen=True)
+class Index:
+    """Of the links, by address, in the order of their names."""
+
+    names: dict[str, str]
+    layouts: dict[str, Layout]
+
+    def by_name(self, by_link: Mapping[str, T]) -> dict[str, T]:
+        return {name: by_link[link] for link, name in self.names.items() if link in by_link}
+
+
+def link_file(folder: Path, link: str, suffix: str = "parquet") -> Path:
+    return folder / f"{link.replace(':', '-')}.{suffix}"
+
+
+def write_index(folder: Path, index: Index, reference: Survey[Stream]) -> None:
+    archive.save(folder / "links.fit", index)
+    rows = [(take, *reference.position(take), label.session) for take, label in reference.labels.items()]
+    pq.write_table(pa.table(list(zip(*rows, strict=True)), ["take", "x", "y", "session"]), folder / "labels.parquet")
+
+
+def write_streams(folder: Path, survey: Survey[Stream]) -> None:
+    def one_link(link: str) -> None:
+        with TableWriter(link_file(folder, link)) as table:
+            for take, stream in survey.links[link].items():
+                assert stream.time_ns is not None
+                table.write(take, {"csi": stream.csi, "rssi": stream.rssi, "time_ns": stream.time_ns})
+
+    parallel_map(one_link, survey.largest_first(), "writing")
+
+
+def write_sessions(folder: Path, sessions: Mapping[str, list[str]]) -> None:
+    pq.write_table(pa.table({"session": list(sessions), "takes": list(sessions.values())}), folder / "sessions.parquet")
+
+
+def read_index(site: Site) -> Index:
+    return archive.load(site.data / "index" / "links.fit", Index)
+
+
+def read_labels(site: Site) -> dict[str, Label]:
+    """Of the reference, by take."""
+    rows = pq.ParquetFile(site.data / "index" / "labels.parquet").read().to_pylist()
+    return {row["take"]: Label((row["x"], row["y"]), row["session"]) for row in rows}
+
+
+def read_sessions(site: Site) -> dict[str, list[str]]:
+    """The ids of each test session's takes, oldest session first."""
+    rows = pq.ParquetFile(site.data / "test" / "sessions.parquet").read().to_pylist()
+    return {row["session"]: row["takes"] for row in rows}
+
+
+def read_tables(site: Site, folder: str, labels: Mapping[str, Label], suffix: str = "parquet") -> Survey[Columns]:
+    """The table that data/<site>/<folder> has for each link."""
+    files = {link: link_file(site.data / folder, link, suffix) for link in read_index(site).names}
+    return Survey(labels, {link: read_table(file) for link, file in files.items() if file.exists()})
+
+
+def read_reference(site: Site) -> Survey[Stream]:
+    return read_tables(site, "reference", read_labels(site)).map(partial(_stream, read_index(site)))
+
+
+def read_test(site: Site) -> Survey[Stream]:
+    """Its labels hold sessions and no position."""
+    sessions = enumerate(read_sessions(site).values())
+    labels = {take: Label(None, number) for number, takes in sessions for take in takes}
+    return read_tables(site, "test", labels).map(partial(_stream, read_index(site)))
+
+
+def _stream(index: Index, link: str, take: str, columns: Columns) -> Stream:
+    return Stream(link, index.layouts[link], **columns)

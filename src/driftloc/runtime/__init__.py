@@ -1,1 +1,0 @@
-"""What a device runs: the model file, the locator and the tracker."""

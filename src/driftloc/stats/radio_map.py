@@ -1,0 +1,171 @@
+"""Radio maps: what a link's bursts are expected to look like in each cell.
+
+All links are fitted at once, so that each learns from the others which features matter.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from driftloc.arrays import Floats, Ints
+from driftloc.options import option
+from driftloc.schema import stored
+from driftloc.stats.kriging import KrigingParams, distances, fit_kernel, krige
+
+
+@dataclass(frozen=True)
+class RadioMapParams(KrigingParams):
+    directions: int = option(8, "Linear combinations of the features that are mapped.", ge=1)
+    neighbours: int = option(4, "Points that a direction must be smooth across.", ge=1)
+    burst_penalty: float = option(4.0, "How much more the scatter of bursts counts than that of points.", ge=0)
+    ridge: float = option(0.01, "The least regularisation of the directions. A survey of few bursts gets more.", ge=0)
+    selection_discount: float = option(
+        0.5, "Of the field's variance: directions picked for looking smooth at the points are less so elsewhere.", gt=0
+    )
+    degrees: float = option(15.0, "Of freedom of the Student t. Few make the map tolerant of outliers.", gt=0)
+
+
+@dataclass(frozen=True)
+class RssiMapParams(KrigingParams):
+    degrees: float = option(4.0, "Of freedom of the Student t. Few make the map tolerant of outliers.", gt=0)
+    step_db: float = option(1.0, "The step in which radios report RSSI.", gt=0)
+
+
+@stored("centre", "projection", "mean", "variance", "degrees")
+@dataclass(frozen=True)
+class RadioMap:
+    """A Student t distribution of projected features in each cell that the link's reference supports.
+
+    centre [width], projection [width, D]: take features to the D directions that vary smoothly in space.
+    mean, variance: of a burst along those directions [cells, D].
+    degrees: of freedom. Few make the map tolerant of outliers.
+    """
+
+    centre: Floats
+    projection: Floats
+    mean: Floats
+    variance: Floats
+    degrees: float
+
+    def log_likelihood(self, features: Floats) -> Floats:
+        """Of bursts [B, width] in each cell [B, cells], up to a constant per burst.
+
+        A direction that depends on a NaN is left out, so a burst with no known feature gives zeros.
+        """
+        missing = ~np.isfinite(features)
+        known = (missing @ np.abs(self.projection) == 0).astype(np.float64)
+        values = np.where(missing, 0, features - self.centre) @ self.projection * known
+        precision = 1 / self.variance.astype(np.float64)
+        scaled_mean = self.mean * precision
+        distance = values**2 @ precision.T - 2 * values @ scaled_mean.T + known @ (self.mean * scaled_mean).T
+        exponent = (self.degrees + known.sum(axis=1, keepdims=True)) / 2
+        return known @ np.log(precision).T / 2 - exponent * np.log1p(np.maximum(distance, 0) / self.degrees)
+
+
+@dataclass(frozen=True)
+class MapData:
+    """One link's reference bursts: features [B, width] at positions [B, 2], and the cells [C, 2] to map."""
+
+    features: Floats
+    positions: Floats
+    cells: Floats
+
+
+@dataclass(frozen=True)
+class _Points:
+    """Per distinct position [n, 2], the mean [n, width] about `centre`; and the bursts' covariance about those."""
+
+    positions: Floats
+    centre: Floats
+    means: Floats
+    within: Floats
+    bursts: int
+
+
+def fit_radio_maps(links: Mapping[str, MapData], params: RadioMapParams) -> dict[str, RadioMap]:
+    """Maps of finite features. Links whose features have the same width share their directions and length scales."""
+    maps = {}
+    for width in {data.features.shape[1] for data in links.values()}:
+        group = {name: _summarise(data, params) for name, data in links.items() if data.features.shape[1] == width}
+        projection = _smooth_directions(list(group.values()), params)
+        kernel = fit_kernel(
+            [p.positions for p in group.values()], [p.means @ projection for p in group.values()], params
+        )
+        kernel = replace(kernel, ratio=kernel.ratio * params.selection_discount)
+        for name, points in group.items():
+            mean, variance = krige(points.positions, points.means @ projection, links[name].cells, kernel)
+            variance += np.diag(projection.T @ points.within @ projection)
+            maps[name] = RadioMap(points.centre, projection, mean, variance, params.degrees)
+    return {name: maps[name] for name in links}
+
+
+def fit_rssi_maps(links: Mapping[str, MapData], params: RssiMapParams) -> dict[str, RadioMap]:
+    """Maps of RSSI in dBm, a column per antenna. NaN marks an unknown value; a column without any is ignored."""
+    columns = {}
+    for name, data in links.items():
+        for column, rssi in enumerate(data.features.T):
+            if (known := np.isfinite(rssi)).any():
+                columns[name, column] = _summarise(
+                    MapData(rssi[known, None], data.positions[known], data.cells), params
+                )
+    if columns:
+        kernel = fit_kernel([p.positions for p in columns.values()], [p.means for p in columns.values()], params)
+    maps = {}
+    for name, data in links.items():
+        centre = np.zeros(data.features.shape[1])
+        heard = [column for column in range(len(centre)) if (name, column) in columns]
+        mean, variance = np.empty((2, len(data.cells), len(heard)))
+        for index, column in enumerate(heard):
+            points = columns[name, column]
+            centre[column] = points.centre[0]
+            mean[:, [index]], variance[:, [index]] = krige(points.positions, points.means, data.cells, kernel)
+            variance[:, index] += points.within[0, 0] + params.step_db**2 / 12
+        maps[name] = RadioMap(centre, np.eye(len(centre))[:, heard], mean, variance, params.degrees)
+    return maps
+
+
+def _summarise(data: MapData, params: KrigingParams) -> _Points:
+    point = _group_positions(data.positions, params.most_points)
+    counts = np.bincount(point)
+    rows = np.column_stack([data.positions, data.features]).astype(np.float64)
+    averages = np.add.reduceat(rows[np.argsort(point)], np.cumsum(counts) - counts) / counts[:, None]
+    positions, means = averages[:, :2], averages[:, 2:]
+    residual = (data.features - means[point]) / np.sqrt(counts[point, None] * len(counts))
+    centre = means.mean(axis=0)
+    return _Points(positions, centre, means - centre, residual.T @ residual, len(residual))
+
+
+def _group_positions(positions: Floats, most: int) -> Ints:
+    """A group for each of positions [B, 2]: its square in the finest grid that leaves at most `most`."""
+    places = positions @ np.array([1, 1j])  # Complex numbers sort far faster than rows do.
+    side = 1e-3
+    while len((groups := np.unique_inverse(np.round(places / side))).values) > most:
+        side *= 1.4
+    return groups.inverse_indices
+
+
+def _smooth_directions(links: list[_Points], params: RadioMapParams) -> Floats:
+    """The projection [width, D] that best separates what a point shares with its neighbours from what it does not."""
+    from scipy.linalg import eigh  # A device lacks SciPy, and fits nothing.
+
+    means = np.concatenate([link.means for link in links])
+    around = np.concatenate([_neighbour_weights(link.positions, params.neighbours) @ link.means for link in links])
+    within = sum(link.within * len(link.means) for link in links)
+    rough = (means - around).T @ (means - around) + params.burst_penalty * within
+    # With few bursts for this many features, some direction would look smooth by chance.
+    ridge = params.ridge + (means.shape[1] / sum(link.bursts for link in links)) ** 2
+    rough += np.diag(ridge * np.diag(means.T @ means + within) + 1e-6)
+    _, directions = eigh(around.T @ around / len(means), rough / len(means))
+    return directions[:, ::-1][:, : params.directions].copy()
+
+
+def _neighbour_weights(positions: Floats, count: int) -> Floats:
+    """Row-stochastic weights [n, n] that average each point's few nearest neighbours, without the point itself."""
+    if len(positions) == 1:
+        return np.ones((1, 1))
+    distance = distances(positions, positions)
+    np.fill_diagonal(distance, np.inf)
+    radius = np.sort(distance, axis=1)[:, min(count, len(positions) - 1) - 1, None]
+    weights = np.exp(-0.5 * (distance / radius) ** 2)
+    return weights / weights.sum(axis=1, keepdims=True)

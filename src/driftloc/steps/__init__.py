@@ -1,0 +1,1 @@
+"""A link's packets on their way to features. `step.STEPS` gives the order."""

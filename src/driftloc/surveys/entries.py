@@ -1,0 +1,114 @@
+"""A table's cells as values: the capture that a row names, and its numbers. A device can read these."""
+
+import math
+import os
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from driftloc.captures.stream import check_rssi
+from driftloc.errors import DriftlocError
+from driftloc.surveys.sheets import UNITS, Row, Table, naming_table, read_rows, refuse, table_folder, table_name
+
+NO_VALUE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
+DASHES = str.maketrans("\u2212\u2013\u2014", "---")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of a table of captures to locate or learn from. Its coordinates are never read. rssi: dBm."""
+
+    file: str
+    folder: Path
+    rssi: float | None
+    session: str
+
+    def capture(self) -> Path:
+        return find_capture(self.folder, self.file)
+
+
+def read_entries(table: Table) -> list[Entry]:
+    """From a table with the survey's columns, of which only `file` is required."""
+    with naming_table(table_name(table)):
+        rows = read_rows(table, ("file",))
+        entries, problems, marks = [], [], decimal_marks(rows)
+        for row in rows:
+            try:
+                rssi = read_rssi(row, marks)
+                entries.append(
+                    Entry(read_file(row), table_folder(table), None if math.isnan(rssi) else rssi, row.cells["session"])
+                )
+            except DriftlocError as error:
+                problems.append(f"row {row.number}: {error}")
+        refuse(problems)
+    return entries
+
+
+def read_session(table: Table) -> list[Entry]:
+    entries = read_entries(table)
+    if (
+        len(names := sorted({entry.session.casefold(): entry.session for entry in entries if entry.session}.values()))
+        > 1
+    ):
+        raise DriftlocError(
+            f"{table_name(table)}: it holds several sessions, such as {names[0]!r} and {names[1]!r}. "
+            "Give one at a time, oldest first, or remove the column to learn from them as one."
+        )
+    return entries
+
+
+def decimal_marks(rows: list[Row]) -> set[str]:
+    return {mark for row in rows for column in UNITS for mark in ".," if mark in row.cells[column]}
+
+
+def read_file(row: Row) -> str:
+    """As typed, but with forward slashes."""
+    file = row.cells["file"].strip('"').replace("\\", "/")  # Windows quotes a copied path.
+    if not file:
+        raise DriftlocError("file is empty. Name the capture, or remove the row.")
+    return file
+
+
+def read_rssi(row: Row, decimal_marks: set[str]) -> float:
+    """dBm, NaN if the cell is empty."""
+    rssi = read_number(row, "rssi", decimal_marks)
+    try:
+        check_rssi(None if math.isnan(rssi) else rssi)
+    except DriftlocError:
+        raise DriftlocError(f"rssi is {row.cells['rssi']}. Write it in dBm, such as -55, or leave it empty.") from None
+    return rssi
+
+
+def read_number(row: Row, column: str, decimal_marks: set[str]) -> float:
+    """A cell as a number, NaN if it is empty. `decimal_marks` are those that the whole table uses."""
+    typed = row.cells[column]
+    text = typed.translate(DASHES).casefold()
+    if text in NO_VALUE:
+        return math.nan
+    match = re.fullmatch(rf"'?([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?)\s*(?:{UNITS[column]})?", text)
+    if match is None:
+        unit = "dBm" if column == "rssi" else "metres"
+        raise DriftlocError(f"{column} is {typed!r}. Write a plain number of {unit}.")
+    if len(decimal_marks) > 1 and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", match[1]):
+        raise DriftlocError(f"the comma in {column} = {typed} may mark decimals or thousands. Use one decimal mark.")
+    return float(match[1].replace(",", "."))
+
+
+def find_capture(folder: Path, file: str) -> Path:
+    """The file that a row names. Like Windows and macOS, this overlooks letter case and how accents are composed."""
+
+    def folded(name: str) -> str:
+        return unicodedata.normalize("NFC", name).casefold()
+
+    path = folder
+    try:
+        for part in Path(os.path.expanduser(file)).parts:  # noqa: PTH111 (pathlib's raises on a name such as ~x.pcap)
+            alike = [] if (path / part).exists() else [p for p in path.glob("*") if folded(p.name) == folded(part)]
+            path = alike[0] if len(alike) == 1 else path / part
+        if path.is_file():
+            path.open("rb").close()
+            return path.resolve()
+    except (OSError, ValueError) as error:
+        raise DriftlocError(f"{file!r} cannot be opened ({error}). Correct its name or its permissions.") from error
+    raise DriftlocError(f"there is no file {file!r}. Give its path from the table's folder, or remove the row.")

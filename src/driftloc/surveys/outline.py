@@ -1,0 +1,104 @@
+"""The walkable area that a survey's points outline: lines along corridors, triangles across open rooms."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.spatial import Delaunay, KDTree
+
+from driftloc.arrays import Floats, Ints
+from driftloc.surveys.area import Area, AreaParams
+from driftloc.surveys.survey import Survey
+
+
+def outline(survey: Survey[Any], params: AreaParams) -> Area:
+    """The area of a reference survey, with the cells of each link."""
+    area = surveyed_area(survey.points, params)
+    heard_at = {link: np.array(list(map(survey.position, takes))) for link, takes in survey.links.items()}
+    return replace(area, support={link: supported_cells(area, points) for link, points in heard_at.items()})
+
+
+def surveyed_area(points: Floats, params: AreaParams) -> Area:
+    """The area between reference points [n, 2], in metres. Positions may repeat."""
+    points = np.asarray(points, np.float64)
+    points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
+    if len(points) == 1:
+        return Area(points, 1, 1.0, 1.0, np.empty((0, 2), np.int64), {})
+
+    triangles = _triangulate(points)
+    edges = np.unique(np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)
+    edges = edges[edges[:, 0] != edges[:, 1]]
+    reach = _reach(points, edges, params)
+    # Where part of a site was surveyed more sparsely than the rest, its own spacing applies.
+    local_reach = np.maximum(reach, params.sparse_reach * KDTree(points).query(points, k=[2])[0][:, 0])
+    shapes = np.concatenate([triangles, edges[:, [0, 1, 1]]])  # An edge is a flat triangle.
+    corners = points[shapes[_longest_side(points[shapes]) <= local_reach[shapes].min(axis=1)]]
+
+    sides = corners[:, 1:] - corners[:, :1]
+    floor_area = np.abs(np.linalg.det(sides)).sum() / 2
+    affordable = np.linalg.norm(_longest_side(corners)) / 1e3  # Keeps `_cover` to about two million samples.
+    spacing = float(
+        max(reach / params.cells_per_reach, np.sqrt(floor_area / params.most_cells), affordable, params.finest)
+    )
+    while len(cells := _cover(points, corners, spacing)) > len(points) + params.most_cells:
+        spacing *= 1.2
+    squares = _squares(cells, points, spacing)
+    pairs = KDTree(squares).query_pairs(1.5, output_type="ndarray")
+    return Area(cells, len(points), spacing, reach, pairs[np.lexsort(pairs.T)], {})
+
+
+def supported_cells(area: Area, points: Floats) -> Ints:
+    """The ascending indices of the cells that the reference points [n, 2] of one link speak for.
+
+    These are the cells whose nearest reference point is one of them, and those that lie between two of them,
+    so that a point where the link happened not to be heard leaves no hole.
+    """
+    own = np.unique(np.asarray(points, np.float64), axis=0)
+    nearest_of_all, _ = KDTree(area.cells[: area.points]).query(area.cells)
+    distance, index = KDTree(own).query(area.cells, k=list(range(1, min(6, len(own)) + 1)))
+    bearings = (own[index] - area.cells[:, None]) / np.maximum(distance, 1e-9)[..., None]
+    bearings[distance > area.reach] = 0
+    between = (bearings @ bearings.transpose(0, 2, 1)).min(axis=(1, 2)) < -0.5
+    return np.flatnonzero((distance[:, 0] <= nearest_of_all + 1e-6) | between)
+
+
+def _triangulate(points: Floats) -> Ints:
+    """Triangles [T, 3] that join neighbouring points, flat ones where the points lie on a line."""
+    centred = points - points.mean(axis=0)
+    _, extent, axes = np.linalg.svd(centred, full_matrices=False)
+    if extent[1] > 1e-6 * extent[0]:
+        return Delaunay(centred).simplices
+    order = np.argsort(centred @ axes[0])
+    return np.column_stack([order[:-1], order[1:], order[1:]])
+
+
+def _reach(points: Floats, edges: Ints, params: AreaParams) -> float:
+    """A multiple of the long steps of the shortest route through all points, whose very longest ones cross walls."""
+    lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
+    steps = minimum_spanning_tree(coo_array((lengths, edges.T), shape=(len(points),) * 2)).data
+    return params.reach * float(np.quantile(steps, params.long_step, method="higher"))
+
+
+def _longest_side(corners: Floats) -> Floats:
+    return np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+
+
+def _squares(positions: Floats, points: Floats, spacing: float) -> Ints:
+    return np.rint((positions - points.min(axis=0)) / spacing).astype(np.int64)
+
+
+def _cover(points: Floats, corners: Floats, spacing: float) -> Floats:
+    """The points, then the centre of what the triangles [T, 3, 2] cover of each grid square that holds no point."""
+    divisions = np.ceil(2 * _longest_side(corners) / spacing).astype(int)
+    samples = [points]
+    for count in np.unique(divisions):
+        high, low = np.tril_indices(count + 1)
+        mixtures = np.column_stack([count - high, high - low, low]) / count
+        samples.append((mixtures @ corners[divisions == count]).reshape(-1, 2))
+    positions = np.concatenate(samples)
+    squares = _squares(positions, points, spacing)
+    _, square = np.unique(np.ravel_multi_index(squares.T, squares.max(axis=0) + 1), return_inverse=True)
+    centres = np.column_stack([np.bincount(square, axis) for axis in positions.T]) / np.bincount(square)[:, None]
+    return np.concatenate([points, np.delete(centres, square[: len(points)], axis=0)])

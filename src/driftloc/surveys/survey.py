@@ -1,0 +1,158 @@
+"""The one container of takes and their labels, in memory or read on demand."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from driftloc.arrays import Floats, Ints
+
+T = TypeVar("T")
+U = TypeVar("U")
+Position = tuple[float, float]
+Unit = Literal["place", "take", "session"]
+
+
+@dataclass(frozen=True)
+class Label:
+    """Where a take was recorded, in metres, or None if nobody may know; and its session, from 0, oldest first."""
+
+    position: Position | None
+    session: int = 0
+
+
+class OnDemand(Mapping[str, T]):
+    """Values that `load` makes from their key whenever they are asked for, so that memory holds one at a time."""
+
+    def __init__(self, keys: Iterable[str], load: Callable[[str], T]) -> None:
+        self._keys, self._load = dict.fromkeys(keys), load
+
+    def __getitem__(self, key: str) -> T:
+        if key not in self._keys:
+            raise KeyError(key)
+        return self._load(key)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._keys
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+
+class Survey(Mapping[str, dict[str, T]]):
+    """Maps each take's id to what it holds of each link: a stream at first, and bursts after the steps.
+
+    labels: by take. links: the same values by link, and then by take.
+    It keeps the takes that have both a label and a link. Their order is that of sessions and then of ids, whatever
+    order they were given in.
+    """
+
+    def __init__(self, labels: Mapping[str, Label], links: Mapping[str, Mapping[str, T]]) -> None:
+        def order(take: str) -> tuple[int, str]:
+            return labels[take].session, take
+
+        self.links: dict[str, Mapping[str, T]] = {}
+        self._heard: dict[str, list[str]] = {}
+        for link in sorted(links):
+            if takes := sorted(filter(labels.__contains__, links[link]), key=order):
+                self.links[link] = OnDemand(takes, links[link].__getitem__)
+            for take in takes:
+                self._heard.setdefault(take, []).append(link)
+        self.labels = {take: labels[take] for take in sorted(self._heard, key=order)}
+
+    @classmethod
+    def of_takes(cls, labels: Mapping[str, Label], takes: Mapping[str, Mapping[str, T]]) -> "Survey[T]":
+        links: dict[str, dict[str, T]] = {}
+        for take, heard in takes.items():
+            for link, data in heard.items():
+                links.setdefault(link, {})[take] = data
+        return cls(labels, links)
+
+    def __getitem__(self, take: str) -> dict[str, T]:
+        return {link: self.links[link][take] for link in self._heard[take]}
+
+    def __contains__(self, take: object) -> bool:
+        return take in self.labels
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.labels)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def position(self, take: str) -> Position:
+        position = self.labels[take].position
+        assert position is not None, "only reference takes have one"
+        return position
+
+    @cached_property
+    def points(self) -> Floats:
+        """The distinct positions, ascending, in metres [points, 2]."""
+        return np.unique([self.position(take) for take in self], axis=0)
+
+    def by_point(self, link: str | None = None) -> list[str]:
+        """The takes, or those of one link, in the order of `points`."""
+        return sorted(self if link is None else self.links[link], key=self.position)
+
+    def largest_first(self) -> list[str]:
+        """The links by their number of takes, so that the longest job starts first."""
+        return sorted(self.links, key=lambda link: -len(self.links[link]))
+
+    @property
+    def revisits_points(self) -> bool:
+        """Whether some point was surveyed in more than one session."""
+        return len(set(self.labels.values())) > len(self.points)
+
+    def sessions(self) -> "dict[int, Survey[T]]":
+        """By number, oldest first."""
+        takes: dict[int, list[str]] = {}
+        for take, label in self.labels.items():
+            takes.setdefault(label.session, []).append(take)
+        return {session: self.select(own) for session, own in takes.items()}
+
+    def select(self, takes: Iterable[str] | None = None, links: Iterable[str] | None = None) -> "Survey[T]":
+        labels = self.labels if takes is None else {take: self.labels[take] for take in takes if take in self}
+        return Survey(labels, self.links if links is None else {link: self.links[link] for link in links})
+
+    def without(self, takes: Collection[str]) -> "Survey[T]":
+        return self.select(take for take in self if take not in takes)
+
+    def map(self, change: Callable[[str, str, T], U]) -> "Survey[U]":
+        """Each value becomes `change(link, take, value)`, whenever it is asked for."""
+
+        def changed(link: str, take: str) -> U:
+            return change(link, take, self.links[link][take])
+
+        return Survey(self.labels, {link: OnDemand(own, partial(changed, link)) for link, own in self.links.items()})
+
+    def loaded(self) -> "Survey[T]":
+        """The same, held in memory."""
+        return Survey(self.labels, {link: dict(takes) for link, takes in self.links.items()})
+
+    def folds(self, unit: Unit, count: int, seed: int = 0, groups: Mapping[str, str] | None = None) -> list[set[str]]:
+        """The takes of each of at most `count` folds. Those of one `unit` stay together: they flatter each other.
+
+        `groups` names a group for each take, such as its strongest link. Every fold gets its share of each.
+        """
+        takes = list(self)
+        keys = [
+            {"place": label.position, "take": take, "session": label.session}[unit]
+            for take, label in self.labels.items()
+        ]
+        units = np.unique(np.array(keys), return_inverse=True, axis=0)[1].ravel()
+        fold = _deal(units, count, seed, None if groups is None else [groups[take] for take in takes])
+        return [{take for take, own in zip(takes, fold, strict=True) if own == each} for each in np.unique(fold)]
+
+
+def _deal(units: Ints, count: int, seed: int, groups: Sequence[str] | None) -> Ints:
+    """The fold of each item, given its unit's number. Units are shuffled, then dealt out in turn within each group."""
+    distinct, first, inverse = np.unique(units, return_index=True, return_inverse=True)
+    order = np.random.default_rng(seed).permutation(len(distinct))
+    if groups is not None:
+        order = order[np.argsort(np.asarray(groups)[first][order], kind="stable")]
+    return (np.argsort(order) % count)[inverse]

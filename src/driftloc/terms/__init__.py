@@ -1,0 +1,1 @@
+"""Sources of evidence over cells. A module in this folder is found by itself."""

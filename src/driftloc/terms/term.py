@@ -1,0 +1,72 @@
+"""What every term is, and how one is found by its name."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from importlib import import_module
+from typing import Any, ClassVar, Self
+
+from driftloc import terms
+from driftloc.arrays import Floats
+from driftloc.schema import UnknownRecordError
+from driftloc.steps.bursts import Bursts, Heard
+from driftloc.surveys.area import Area
+from driftloc.surveys.survey import Survey
+
+_KNOWN: "dict[str, type[Term]]" = {}
+
+
+class Term(ABC):
+    """One source of evidence over cells. Validation gives it a weight.
+
+    A subclass is a stored dataclass with a `name`. If it has options, its field `params` holds them.
+    """
+
+    name: ClassVar[str]
+    source: ClassVar[str]
+    """What `train.sources` calls it: its name, unless it comes with another term."""
+    judges_familiarity: ClassVar[bool] = False
+    """Whether a take that it cannot place anywhere is unfamiliar."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            cls.source = vars(cls).get("source", cls.name)
+            _KNOWN[cls.name] = cls
+
+    @staticmethod
+    def named(name: str) -> "type[Term]":
+        if name not in _KNOWN and name not in known_terms():
+            raise UnknownRecordError(f"the term {name!r}")
+        return _KNOWN[name]
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, survey: Survey[Bursts], area: Area, params: Any) -> Self:
+        """From the reference takes, which during validation lack those that are held out."""
+
+    @abstractmethod
+    def needs(self) -> Collection[str]:
+        """The names of the blocks that it reads."""
+
+    @abstractmethod
+    def log_likelihood(self, link: str, bursts: Bursts) -> Floats | None:
+        """Nats [bursts, cells] over `area.cells_of(link)`, up to a constant per burst. None if it cannot judge."""
+
+    def update(self, session: Sequence[Heard]) -> Self:
+        """The term after one more session of unlabelled takes, or the very same object if it learns nothing."""
+        return self
+
+    def derive(self, link: str, bursts: Bursts) -> Bursts:
+        """Adds blocks that only this term reads. It is called only when the term has a say."""
+        return bursts
+
+    def own_answer(self, bursts: Bursts) -> Floats | None:
+        """Metres [bursts, 2], if the term names a position itself. That stands when nothing else has a say."""
+        return None
+
+
+def known_terms() -> "dict[str, type[Term]]":
+    """Those of this package, and any other that has been imported."""
+    for module in pkgutil.iter_modules(terms.__path__):
+        import_module(f"{terms.__name__}.{module.name}")
+    return _KNOWN

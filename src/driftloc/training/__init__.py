@@ -1,1 +1,0 @@
-"""Fitting and validating a site's model."""

@@ -1,0 +1,1 @@
+"""What is learnt from traffic after the survey, and the alarm."""

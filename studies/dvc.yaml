@@ -1,0 +1,283 @@
+# `runs` in studies/params.yaml lists each study's sites. Paths start at the repository's root.
+stages:
+  imports:
+    wdir: ..
+    cmd: python -m studies.imports
+    deps:
+      - src/driftloc
+      - studies/ablations.py
+      - studies/audit.py
+      - studies/audit_scores.py
+      - studies/baselines.py
+      - studies/claims.py
+      - studies/dann.py
+      - studies/drift.py
+      - studies/drift_scores.py
+      - studies/drift_trials.py
+      - studies/figures.py
+      - studies/imports.py
+      - studies/inputs.py
+      - studies/observed.py
+      - studies/page.py
+      - studies/paired.py
+      - studies/prior_art.py
+      - studies/protocols.py
+      - studies/stopping.py
+      - studies/tracking.py
+      - studies/transfer.py
+      - studies/variants.py
+    outs: [data/.study-imports]
+  tracking:
+    foreach: ${runs.tracking}
+    do:
+      wdir: ..
+      cmd: python -m studies.tracking ${key}
+      deps:
+        - studies/tracking.py
+        - data/.study-imports/tracking
+        - data/${key}/source.json
+        - data/${key}/train
+        - data/${key}/predict
+        - data/${key}/truth.parquet
+      params:
+        - studies/params.yaml: [tracking, "runs.tracking.${key}"]
+        - tracker
+        - sites.${key}.tracker
+      metrics:
+        - reports/${key}/tracking.json: {cache: false}
+  drift:
+    foreach: ${runs.drift}
+    do:
+      wdir: ..
+      cmd: python -m studies.drift ${key}
+      deps:
+        - studies/drift.py
+        - data/.study-imports/drift
+        - data/${key}/source.json
+        - data/${key}/index
+        - data/${key}/collect
+        - data/${key}/reference
+        - data/${key}/test
+        - data/${key}/truth.parquet
+      params:
+        - studies/params.yaml: [drift, "runs.drift.${key}"]
+        - decode
+        - sites.${key}.decode
+        - repair
+        - sites.${key}.repair
+        - mfsd
+        - sites.${key}.mfsd
+        - esc
+        - sites.${key}.esc
+        - features
+        - sites.${key}.features
+        - coral
+        - sites.${key}.coral
+        - augment
+        - sites.${key}.augment
+        - train
+        - sites.${key}.train
+        - network
+        - sites.${key}.network
+        - terms
+        - sites.${key}.terms
+        - area
+        - sites.${key}.area
+        - fusion
+        - sites.${key}.fusion
+        - alarm
+        - sites.${key}.alarm
+        - tracker
+        - sites.${key}.tracker
+      metrics:
+        - reports/${key}/drift.json: {cache: false}
+  audit:
+    foreach: ${runs.audit}
+    do:
+      wdir: ..
+      cmd: python -m studies.audit ${key}
+      deps:
+        - studies/audit.py
+        - data/.study-imports/audit
+        - data/${key}/source.json
+        - data/${key}/index
+        - data/${key}/test
+        - data/${key}/repair
+        - data/${key}/mfsd
+        - data/${key}/esc
+        - data/${key}/features
+        - data/${key}/collect
+        - data/${key}/reference
+        - data/${key}/probes
+        - reports/${key}/probes.json
+        - reports/${key}/forensics.json
+      params:
+        - studies/params.yaml: [audit, "runs.audit.${key}"]
+        - augment
+        - sites.${key}.augment
+        - network
+        - sites.${key}.network
+        - train
+        - sites.${key}.train
+      metrics:
+        - reports/${key}/audit.json: {cache: false}
+  baselines:
+    foreach: ${runs.baselines}
+    do:
+      wdir: ..
+      cmd: python -m studies.baselines ${key}
+      deps:
+        - studies/baselines.py
+        - data/.study-imports/baselines
+        - data/${key}/source.json
+        - data/${key}/index
+        - data/${key}/test
+        - data/${key}/repair
+        - data/${key}/mfsd
+        - data/${key}/esc
+        - data/${key}/features
+        - data/${key}/truth.parquet
+        - data/${key}/predict
+      params:
+        - studies/params.yaml: [baselines, "runs.baselines.${key}"]
+        - augment
+        - sites.${key}.augment
+        - train
+        - sites.${key}.train
+      metrics:
+        - reports/${key}/baselines.json: {cache: false}
+  ablations:
+    foreach: ${runs.ablations}
+    do:
+      wdir: ..
+      cmd: python -m studies.ablations ${key}
+      deps:
+        - studies/ablations.py
+        - data/.study-imports/ablations
+        - data/${key}/source.json
+        - data/${key}/index
+        - data/${key}/reference
+        - data/${key}/test
+        - data/${key}/truth.parquet
+      params:
+        - studies/params.yaml: [ablations, "runs.ablations.${key}"]
+        - decode
+        - sites.${key}.decode
+        - repair
+        - sites.${key}.repair
+        - mfsd
+        - sites.${key}.mfsd
+        - esc
+        - sites.${key}.esc
+        - features
+        - sites.${key}.features
+        - coral
+        - sites.${key}.coral
+        - augment
+        - sites.${key}.augment
+        - train
+        - sites.${key}.train
+        - network
+        - sites.${key}.network
+        - terms
+        - sites.${key}.terms
+        - area
+        - sites.${key}.area
+        - fusion
+        - sites.${key}.fusion
+        - alarm
+        - sites.${key}.alarm
+        - tracker
+        - sites.${key}.tracker
+      metrics:
+        - reports/${key}/ablations.json: {cache: false}
+  transfer:
+    foreach: ${runs.transfer}
+    do:
+      wdir: ..
+      cmd: python -m studies.transfer ${key}
+      deps:
+        - studies/transfer.py
+        - data/.study-imports/transfer
+        - data/${key}/source.json
+        - data/${key}/index
+        - data/${key}/reference
+        - data/${key}/test
+        - data/${key}/truth.parquet
+      params:
+        - studies/params.yaml: [transfer, "runs.transfer.${key}"]
+        - decode
+        - sites.${key}.decode
+        - repair
+        - sites.${key}.repair
+        - mfsd
+        - sites.${key}.mfsd
+        - esc
+        - sites.${key}.esc
+        - features
+        - sites.${key}.features
+        - coral
+        - sites.${key}.coral
+        - augment
+        - sites.${key}.augment
+        - train
+        - sites.${key}.train
+        - network
+        - sites.${key}.network
+        - terms
+        - sites.${key}.terms
+        - area
+        - sites.${key}.area
+        - fusion
+        - sites.${key}.fusion
+        - alarm
+        - sites.${key}.alarm
+        - tracker
+        - sites.${key}.tracker
+      metrics:
+        - reports/${key}/transfer.json: {cache: false}
+  # Led by the claims that the original write-up makes of csu.
+  page:
+    wdir: ..
+    cmd: python -m studies.page csu
+    params:
+      - studies/params.yaml: [runs]
+    deps:
+      - studies/page.py
+      - data/.study-imports/page
+      - studies/published.yaml
+      - studies/templates
+      - src/driftloc/report/templates
+      - data/csu/source.json
+      - data/demo/source.json
+      - data/polyu/source.json
+      - reports/csu/metrics.json
+      - reports/csu/audit.json
+      - reports/csu/probes.json
+      - reports/csu/diagnostics.json
+      - reports/csu/forensics.json
+      - reports/csu/gradcam.json
+      - reports/csu/latency.json
+      - reports/csu/figures/diagnostics.png
+      - reports/csu/figures/gradcam.png
+      - reports/csu/tracking.json
+      - reports/polyu/drift.json
+      - reports/csu/drift.json
+      - reports/demo/drift.json
+      - reports/csu/baselines.json
+      - reports/polyu/baselines.json
+      - reports/csu/ablations.json
+      - reports/polyu/ablations.json
+      - reports/csu/transfer.json
+    outs:
+      - reports/studies.html
+      - reports/csu/figures/latency.png
+      - reports/csu/figures/tracking.png: {cache: false}
+      - reports/polyu/figures/drift.png: {cache: false}
+      - reports/csu/figures/drift.png: {cache: false}
+      - reports/demo/figures/drift.png: {cache: false}
+      - reports/csu/figures/baselines.png: {cache: false}
+      - reports/polyu/figures/baselines.png: {cache: false}
+      - reports/csu/figures/ablations.png: {cache: false}
+      - reports/polyu/figures/ablations.png: {cache: false}
+      - reports/csu/figures/transfer.png: {cache: false}

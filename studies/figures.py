@@ -1,0 +1,140 @@
+"""Each study's figure, from its metrics file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from matplotlib.lines import Line2D
+
+from driftloc.report.canvas import canvas
+from studies.drift_scores import TITLES
+
+SPLITS = {"validation": ("C0", -0.17), "test": ("C1", 0.17)}
+
+
+def draw_ablations(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    groups = study["groups"]
+    height = 1.2 + 0.25 * max(len(group["variants"]) for group in groups.values())
+    title = f"{label}: each variant's error minus the default's, with 95 % intervals"
+    with canvas(path, title, len(groups), columns=2, size=(7.0, height)) as panels:
+        for axes, group in zip(panels, groups.values(), strict=True):
+            for row, variant in enumerate(group["variants"].values()):
+                for split, (colour, shift) in SPLITS.items():
+                    own = variant[split]
+                    axes.plot([own["low_m"], own["high_m"]], [row + shift] * 2, color=colour)
+                    axes.plot(own["difference_m"], row + shift, "o", color=colour, markersize=4)
+            titles = [_name(variant) for variant in group["variants"].values()]
+            axes.set_yticks(range(len(titles)), titles)
+            axes.axvline(0, color="0.5", linewidth=0.8)
+            test = group["default"]["test"]
+            errors = f"on test: default {test['mde_m']:.2f} m, centroid {test['centroid_mde_m']:.2f} m"
+            axes.set(
+                title=f"{group['title']}\n{errors}",
+                xlabel="m; to the right, the variant is worse",
+                ylim=(len(titles) - 0.5, -0.5),
+            )
+        keys = [Line2D([], [], color=colour, marker="o", label=split) for split, (colour, _) in SPLITS.items()]
+        panels[0].figure.legend(handles=keys, loc="outside lower center", ncols=2)
+
+
+def _name(variant: Mapping[str, Any]) -> str:
+    answered = variant["test"]["answered"]
+    return variant["title"] + (f"\n({100 * answered:.0f} % of test captures answered)" if answered < 1 else "")
+
+
+COLOURS = {"default": "C0", "csi_only": "C0", "centroid": "0.6"}
+
+
+def draw_standings(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    methods = study["methods"]
+    with canvas(path, f"{label}: the default beside blind baselines, on test captures", size=(7.5, 3.6)) as (axes,):
+        for row, (method, own) in enumerate(methods.items()):
+            axes.barh(row, own["mde_m"], color=COLOURS.get(method, "C1"), alpha=0.7)
+            (span,) = axes.plot([own["mde_low_m"], own["mde_high_m"]], [row, row], color="black")
+            by_ap = [each["mde_m"] for each in own["per_ap"].values()]
+            (dots,) = axes.plot(by_ap, [row + 0.25] * len(by_ap), ".", color="0.3", markersize=4)
+        axes.set_yticks(range(len(methods)), [f"{own['title']}  {own['mde_m']:.2f}" for own in methods.values()])
+        axes.invert_yaxis()
+        axes.set(xlabel="mean distance error, m")
+        axes.figure.legend([span, dots], ["95 % interval", "one access point"], loc="outside lower center", ncols=2)
+
+
+DRIFT_PANELS = {"accuracy": "share with the nearest point right", "mde_m": "mean distance error, m"}
+DRIFT_BASELINES = ("amplitude_rssi_nn", "amplitude_nn", "centroid")
+
+
+def draw_drift(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    by_age = study["by_age"]
+    with canvas(path, f"{label}: how a survey ages", 2, size=(4.8, 4.0)) as panels:
+        for axes, (key, meaning) in zip(panels, DRIFT_PANELS.items(), strict=True):
+            for method, curve in by_age["methods"].items():
+                style = {"color": "black", "linewidth": 2.2, "zorder": 3} if method == "default" else {"linewidth": 1.1}
+                axes.plot(
+                    curve["age"],
+                    curve[key],
+                    ".--" if method in DRIFT_BASELINES else ".-",
+                    label=TITLES[method],
+                    **style,
+                )
+            axes.set(xlabel=f"{by_age['unit']} since the survey", ylabel=meaning, xlim=(0, None), ylim=(0, None))
+        panels[0].set_ylim(0, 1.02)
+        panels[0].figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+
+
+PANELS = {"CSI with RSSI": ("with_others", "alone"), "CSI without RSSI": ("csi_with_others", "csi_alone")}
+BASELINES = ("rssi_only", "centroid")
+ARM_COLOURS = ("C0", "C1", "C2", "0.5")
+
+
+def draw_transfer(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    titles, counts = study["titles"], study["counts"]
+    points = [int(count) for count in counts]
+    with canvas(path, f"{label}: an access point with few reference points", 2, size=(4.2, 3.4)) as panels:
+        for axes, (title, methods) in zip(panels, PANELS.items(), strict=True):
+            for method, colour in zip((*methods, *BASELINES), ARM_COLOURS, strict=True):
+                mean, low, high = zip(*(own["methods"][method].values() for own in counts.values()), strict=True)
+                axes.plot(points, mean, "o--" if method in BASELINES else "o-", color=colour, label=titles[method])
+                axes.fill_between(points, low, high, color=colour, alpha=0.12, linewidth=0)
+            axes.set(title=title, xlabel="reference points", ylabel="mean distance error on test, m", xticks=points)
+            axes.set_ylim(0, None)
+        panels[1].sharey(panels[0])
+        panels[0].figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
+
+
+SERIES = {
+    "bytes_to_position": "raw bytes to position",
+    "eager_network": "network, eager PyTorch",
+    "network": "network, ONNX",
+}
+
+
+def draw_latency(path: Path, label: str, windows: dict[str, Any]) -> None:
+    with canvas(path, f"{label}: median latency, shaded to the 99th percentile", size=(6.4, 3.4)) as (axes,):
+        lengths = [int(length) for length in windows]
+        for key, name in SERIES.items():
+            median, slow = ([row[key][field] for row in windows.values()] for field in ("median_ms", "p99_ms"))
+            axes.plot(lengths, median, marker="o", label=name)
+            axes.fill_between(lengths, median, slow, alpha=0.15)
+        axes.set(xlabel="W, packets", ylabel="ms", ylim=(0, None))
+        axes.legend()
+
+
+LINES = {"tracking": "Tracker", "single": "Single fixes", "centroid": "Centroid"}
+
+
+def draw_walks(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    with canvas(path, f"{label}: assembled walks", len(study["by_step"])) as panels:
+        for axes, (title, errors) in zip(panels, study["by_step"].items(), strict=True):
+            for method, name in LINES.items():
+                axes.plot(range(1, len(errors[method]) + 1), errors[method], ".-", label=name)
+            axes.set(title=f"Through {title}", xlabel="Step of the walk", ylabel="Mean error, m", ylim=(0, None))
+        panels[0].legend()
+
+
+DRAW = {
+    "baselines": draw_standings,
+    "ablations": draw_ablations,
+    "transfer": draw_transfer,
+    "drift": draw_drift,
+    "tracking": draw_walks,
+}

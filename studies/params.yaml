@@ -1,0 +1,83 @@
+# Options of the studies. Those of the method itself come from ../params.yaml.
+
+tracking:
+  # Seeds the walks.
+  seed: 0
+  # Walks per access point.
+  walks: 60
+  # The most captures in a walk.
+  captures: 12
+  # The longest step between two captures of a walk, in metres.
+  step: 4.0
+  # Seconds that a step is taken to last.
+  interval: 4.0
+  # Tracker speeds to try, in metres a second. The best on reference walks is used.
+  speeds: [0.5, 0.8, 1.2]
+
+drift:
+  # Longer reference captures are thinned to this.
+  packets: 1200
+  # Parts of the site that the guard is tried on, for each kind of survey.
+  draws: 16
+  # Passes for the adversarial network and its control.
+  epochs: 8
+
+audit:
+  # Width of the audited network, which must fit the reference closely.
+  channels: 64
+  # Passes over its windows.
+  epochs: 20
+  # Also train on each capture's training packets dealt at random into new windows.
+  redeal: true
+  # Share of the reference windows that the random split holds out.
+  held_out: 0.1
+
+baselines:
+  # Epochs without a better validation error that end a baseline's training.
+  patience: 8
+  # Ends training that patience has not ended. The output says where it did.
+  most_epochs: 80
+  # The most windows of one reference capture to train on.
+  windows: 40
+  # The rate at the start. It falls from there.
+  learning_rate: 0.002
+
+ablations:
+  # Which kinds of ablation to run.
+  groups: [packets, alignment, features, window, network]
+  # Runs of each variant, from train.seed upwards.
+  seeds: 3
+  # Reference captures are thinned to this many packets of each access point.
+  packets: 1200
+  # The values of W to compare with augment.window.
+  windows: [20, 70, 100]
+
+transfer:
+  # How many reference points the new access point gets.
+  points: [3, 5, 10]
+  # Seeded choices of those points, for each count.
+  draws: 4
+  # Reference captures are thinned to this many packets of each access point.
+  packets: 800
+
+# Sites
+# The sites that each study runs on, each with its own values of the study's options.
+runs:
+  tracking:
+    csu: {}
+  drift:
+    polyu: {}
+    csu: {}
+    demo: {}
+  audit:
+    csu: {}
+  baselines:
+    csu: {}
+    polyu: {}
+  ablations:
+    csu:
+      groups: [packets, alignment, features, window]
+    polyu:
+      groups: [network]
+  transfer:
+    csu: {}
