@@ -6,8 +6,6 @@ from driftloc import archive
 from driftloc.model.files import save_model
 from driftloc.model.fit import seal
 from driftloc.model.model import Model
-from driftloc.network.export import to_onnx
-from driftloc.network.training import Weights
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.steps import read_step
 from driftloc.steps.step import STEPS
@@ -15,12 +13,11 @@ from driftloc.steps.step import STEPS
 
 def main(site: Site) -> None:
     model = archive.load(site.data / "train" / "model.fit", Model)
-    networks = archive.load(site.data / "train" / "networks.fit", dict[str, Weights])
+    graphs = archive.load(site.data / "train" / "graphs.fit", dict[str, bytes])
     links = {
         address: replace(link, steps=tuple(read_step(site, step, address) for step in STEPS))
         for address, link in model.links.items()
     }
-    graphs = {link: to_onnx(weights) for link, weights in networks.items()}
     save_model(site.model, seal(replace(model, links=links), site.params, graphs, site.source["simulated"]))
     print(f"{site.label}: wrote {site.model.relative_to(site.root)}, {site.model.stat().st_size / 1e6:.1f} MB")
 

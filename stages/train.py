@@ -27,6 +27,7 @@ def main(site: Site) -> None:
 
     with site.output("train") as folder:
         archive.save(folder / "networks.fit", {link: own.weights for link, own in networks.items()})
+        archive.save(folder / "graphs.fit", {link: own.graph for link, own in networks.items()})
         archive.save(folder / "model.fit", model)
         answers.to_parquet(folder / "held_out.parquet")
         learning.to_parquet(folder / "learning.parquet")

@@ -15,6 +15,7 @@ from driftloc.locator import Locator
 from driftloc.model.fit import Prepared, fit_model, seal
 from driftloc.model.model import Model
 from driftloc.model.params import NetworkParams, TrainParams
+from driftloc.parallel import one_thread
 from driftloc.params import Params, require_known
 from driftloc.steps.step import STEPS
 from driftloc.steps.windows import AugmentParams, cut_windows
@@ -60,6 +61,7 @@ def fit(table: Table, network: bool | Mapping[str, Any] = False, **options: Mapp
     return Locator(fit_table(table, Params(options | shape), network is not False).model)
 
 
+@one_thread()
 def fit_table(table: Table, params: Params, network: bool = False) -> Fitted:
     require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
     rows = with_takes(read_survey(table), table_name(table))
@@ -70,6 +72,7 @@ def fit_table(table: Table, params: Params, network: bool = False) -> Fitted:
     return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out)
 
 
+@one_thread()
 def assess(fitted: Fitted, params: Params) -> Assessment:
     """Adapts to the test sessions in turn and scores their takes, as the pipeline does."""
     model, decoded, reference = fitted.model, fitted.decoded, fitted.prepared.survey
@@ -88,9 +91,8 @@ def assess(fitted: Fitted, params: Params) -> Assessment:
 
 def _train_networks(prepared: Prepared, params: Params) -> tuple[dict[str, Any], dict[str, bytes]]:
     """Each link's held-out answers, and its graph."""
-    from driftloc.network.export import to_onnx  # PyTorch takes seconds to load.
-    from driftloc.network.training import train_networks
+    from driftloc.network.training import train_networks  # PyTorch takes seconds to load.
 
     windows = prepared.survey.map(lambda link, take, bursts: cut_windows(bursts, params[AugmentParams]))
     networks = train_networks(windows, params[NetworkParams], params[TrainParams]).items()
-    return {link: own.held_out for link, own in networks}, {link: to_onnx(own.weights) for link, own in networks}
+    return {link: own.held_out for link, own in networks}, {link: own.graph for link, own in networks}

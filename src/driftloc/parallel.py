@@ -2,21 +2,17 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from multiprocessing import get_context
 from typing import Any, TypeVar
-
-from joblib import Parallel, cpu_count, delayed
-from threadpoolctl import threadpool_limits
 
 from driftloc.errors import DriftlocError
 
 T = TypeVar("T")
 R = TypeVar("R")
-BATCH = 32
+BATCH = 8
 _in_job = ContextVar("in_job", default=False)
 _inherited: ContextVar[tuple[Callable[[Any], Any], Sequence[Any]]] = ContextVar("inherited")
 
@@ -38,9 +34,18 @@ def parallel_map(job: Callable[[T], R], items: Sequence[T], description: str) ->
     """
     if _in_job.get():
         return [job(item) for item in items]
+    # Modules that a device loads name this function, though only fitting calls it.
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    from joblib import Parallel, cpu_count, delayed
+
     if address := os.environ.get("DRIFTLOC_SCHEDULER"):
         return _on_dask(partial(_run, job), items, description, address)
     workers = min(len(items), int(os.environ.get("DRIFTLOC_JOBS", cpu_count())))
+    if len(items) == 1:  # The one job may then spread work of its own.
+        with one_thread():
+            return [job(items[0])]
     if workers < 2:
         return _run(lambda items: [job(item) for item in progress(items, description)], items)
     if sys.platform != "linux":  # Forking is unsafe there.
@@ -51,15 +56,25 @@ def parallel_map(job: Callable[[T], R], items: Sequence[T], description: str) ->
         return list(progress(pool.map(_run_inherited, range(len(items))), description, len(items)))
 
 
-def batches(items: Sequence[T], size: int = BATCH) -> list[Sequence[T]]:
-    """For work that is too brief, item by item, to be worth a job."""
-    return [items[start : start + size] for start in range(0, len(items), size)]
+def map_batched(job: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
+    """`parallel_map` for work that is too brief, item by item, to be worth a job."""
+    batches = [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
+    return [result for batch in parallel_map(lambda own: list(map(job, own)), batches, description) for result in batch]
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums, and so results, would otherwise depend on the number of cores."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        yield
 
 
 def _run(job: Callable[[T], R], item: T) -> R:
     entered = _in_job.set(True)
     try:
-        with threadpool_limits(1):
+        with one_thread():
             return job(item)
     finally:
         _in_job.reset(entered)

@@ -49,7 +49,7 @@ def fit(
     if as_json:
         print(json.dumps(scores))
     else:
-        print(*(_summary(name, own) for name, own in scores.items()), f"Wrote {output}", sep="\n")
+        typer.echo("\n".join([*(_summary(name, own) for name, own in scores.items()), f"Wrote {output}"]))
 
 
 def _setting(text: str) -> Any:

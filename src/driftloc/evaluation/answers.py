@@ -14,7 +14,7 @@ from driftloc.captures.stream import Stream
 from driftloc.evaluation.baselines import Baselines
 from driftloc.model.model import Fix, Model
 from driftloc.model.state import State
-from driftloc.parallel import batches, parallel_map
+from driftloc.parallel import map_batched
 from driftloc.steps.bursts import Heard
 from driftloc.steps.step import run_steps
 from driftloc.surveys.survey import Survey
@@ -48,8 +48,7 @@ def predict(
         windows = [row for heard in pieces for row in answer_rows(take, heard, model, state, baselines)[0]]
         return whole, windows, fix.posterior, sum((tally for _, tally in observed.values()), Tally())
 
-    parts = parallel_map(lambda takes: list(map(one_take, takes)), batches(list(test), 8), "predict")
-    results = [result for part in parts for result in part]
+    results = map_batched(one_take, list(test), "predict")
     return Predicted(
         answer_table(row for whole, _, _, _ in results for row in whole),
         answer_table(row for _, windows, _, _ in results for row in windows),

@@ -10,7 +10,7 @@ from driftloc.arrays import Bools, Floats, plain
 from driftloc.captures.stream import Layout
 from driftloc.evaluation.scores import interval, mde, take_errors
 from driftloc.evaluation.traces import Trace, trace
-from driftloc.parallel import batches, parallel_map
+from driftloc.parallel import map_batched
 from driftloc.surveys.decoding import read_row
 from driftloc.surveys.links import DecodeParams
 
@@ -45,11 +45,8 @@ def probe(
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """The `findings` and the rows of `examine_rows` for a survey table, whose raw captures it reads."""
     table = table.sort_values("take")
-    rows = batches(table.to_dict("records"))
-    traced = parallel_map(
-        lambda own: [(row["take"], trace(read_row(row), layouts, params)) for row in own], rows, "probes"
-    )
-    traces = {take: own for batch in traced for take, own in batch if own}
+    traced = map_batched(lambda row: trace(read_row(row), layouts, params), table.to_dict("records"), "probes")
+    traces = {take: own for take, own in zip(table["take"], traced, strict=True) if own}
     table = table[table["take"].isin(traces)]
     examined = examine_rows(table, traces)
     examined["ap"] = examined["ap"].map(names)

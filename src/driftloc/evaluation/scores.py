@@ -1,5 +1,6 @@
 """Scores tables of answers."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from driftloc.arrays import Floats, plain
+from driftloc.arrays import Bools, Floats, plain
 
 METHODS = {
     "default": "Default",
@@ -74,35 +75,38 @@ def take_errors(scored: pd.DataFrame) -> pd.Series:
 
 
 def mde(errors: pd.Series) -> float:
-    """The mean over APs of each one's mean, from values by (ap, take)."""
+    """The mean over links of each one's mean, from values by (ap, take)."""
     return float(errors.groupby("ap").mean().mean())
 
 
 def interval(errors: pd.Series) -> tuple[float, float]:
-    """The 95 % bootstrap interval of `mde`. Whole takes are resampled, within each AP."""
-    rng = np.random.default_rng(0)
-    means = [rng.choice(own.to_numpy(), (RESAMPLES, len(own))).mean(axis=1) for _, own in errors.groupby("ap")]
-    low, high = np.quantile(np.mean(means, axis=0), [0.025, 0.975])
-    return float(low), float(high)
+    """The 95 % bootstrap interval of `mde`. Whole takes are resampled, within each link."""
+    return _bootstrap([own.to_numpy() for _, own in errors.groupby("ap")])
 
 
 def summary(scored: pd.DataFrame) -> dict[str, float]:
     """Of one method. Each take counts once, however many pieces it was answered in."""
-    errors = take_errors(scored)
-    low, high = interval(errors)
-    weights = 1 / scored.groupby("take")["error"].transform("size").to_numpy()
-    median, p90 = np.quantile(scored["error"], [0.5, 0.9], weights=weights, method="inverted_cdf")
-    figures = {"mde_m": mde(errors), "mde_low_m": low, "mde_high_m": high, "median_m": median, "p90_m": p90}
-    figures["accuracy"] = np.average(scored["right"], weights=weights)
-    if scored["radius_90"].notna().all():
-        figures["coverage_90"] = np.average(scored["error"] <= scored["radius_90"], weights=weights)
-        figures["radius_90_m"] = np.average(scored["radius_90"], weights=weights)
-    return figures
+    return _summary(_columns(scored))
 
 
 def scorecard(scored: pd.DataFrame) -> dict[str, Any]:
     """The default's figures, with each other method's under its name; overall and under `per_ap`."""
-    return {**_by_method(scored), "per_ap": {ap: _by_method(own) for ap, own in scored.groupby("ap")}}
+    columns, names = _columns(scored), pd.factorize(scored["ap"], sort=True)[1]
+    method, methods = pd.factorize(scored["method"])
+    order = [methods.get_loc(name) for name in dict.fromkeys([*METHODS, *methods]) if name in methods]
+
+    def by_method(rows: Bools) -> dict[str, Any]:
+        chosen = {methods[number]: rows & (method == number) for number in order}
+        found = {
+            name: _summary({key: all_[own] for key, all_ in columns.items()})
+            for name, own in chosen.items()
+            if own.any()
+        }
+        counts = {"centroid_mde_m": found["centroid"]["mde_m"], "captures": len(np.unique(columns["take"][rows]))}
+        return {**found.pop("default"), **counts, **found}
+
+    per_ap = {name: by_method(columns["ap"] == number) for number, name in enumerate(names)}
+    return {**by_method(np.ones(len(scored), bool)), "per_ap": per_ap}
 
 
 def verdicts(scored: pd.DataFrame) -> dict[str, str]:
@@ -135,8 +139,30 @@ def error_cdf(scored: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(curves).round(3)
 
 
-def _by_method(scored: pd.DataFrame) -> dict[str, Any]:
-    groups = dict(tuple(scored.groupby("method")))
-    methods = {method: summary(groups[method]) for method in dict.fromkeys([*METHODS, *groups]) if method in groups}
-    counts = {"centroid_mde_m": methods["centroid"]["mde_m"], "captures": scored["take"].nunique()}
-    return {**methods.pop("default"), **counts, **methods}
+def _columns(scored: pd.DataFrame) -> dict[str, Any]:
+    """As arrays, with links and takes numbered in their order. A scorecard has too many small groups for pandas."""
+    numbered = {name: pd.factorize(scored[name], sort=True)[0] for name in ("ap", "take")}
+    return numbered | {name: scored[name].to_numpy(float) for name in ("error", "right", "radius_90")}
+
+
+def _summary(columns: Mapping[str, Any]) -> dict[str, float]:
+    error, radius = columns["error"], columns["radius_90"]
+    _, first, take, pieces = np.unique(columns["take"], return_index=True, return_inverse=True, return_counts=True)
+    means, link, weights = np.bincount(take, error) / pieces, columns["ap"][first], 1 / pieces[take]
+    by_link = [means[link == each] for each in np.unique(link)]
+    low, high = _bootstrap(by_link)
+    median, p90 = np.quantile(error, [0.5, 0.9], weights=weights, method="inverted_cdf")
+    mean = float(np.mean([own.mean() for own in by_link]))
+    figures = {"mde_m": mean, "mde_low_m": low, "mde_high_m": high, "median_m": median, "p90_m": p90}
+    figures["accuracy"] = np.average(columns["right"], weights=weights)
+    if not np.isnan(radius).any():
+        figures["coverage_90"] = np.average(error <= radius, weights=weights)
+        figures["radius_90_m"] = np.average(radius, weights=weights)
+    return figures
+
+
+def _bootstrap(by_link: Sequence[Floats]) -> tuple[float, float]:
+    rng = np.random.default_rng(0)
+    means = [rng.choice(own, (RESAMPLES, len(own))).mean(axis=1) for own in by_link]
+    low, high = np.quantile(np.mean(means, axis=0), [0.025, 0.975])
+    return float(low), float(high)

@@ -8,7 +8,7 @@ import numpy as np
 from driftloc.arrays import Floats, Ints
 from driftloc.model.params import FusionParams
 from driftloc.schema import stored
-from driftloc.stats.posterior import credible_radius, geometric_median, softmax
+from driftloc.stats.posterior import credible_radius, softmax
 from driftloc.steps.bursts import Heard
 from driftloc.surveys.area import Area
 from driftloc.terms.spots import Spots
@@ -108,12 +108,6 @@ class Fusion:
         mixture = (1 - spots.share) * np.exp(-top) * smooth
         mixture[:, columns] += spots.share * np.exp(on_spot - top)
         return mixture / mixture.sum(axis=1, keepdims=True)
-
-    def position(self, evidence: Evidence, posterior: Floats, cells: Floats, params: FusionParams) -> Floats:
-        """Metres [n, 2]."""
-        if self.lone_term in evidence.own_answers:
-            return evidence.own_answers[self.lone_term]
-        return geometric_median(posterior, cells, params.median_steps)
 
     def radius(self, posterior: Floats, cells: Floats, position: Floats, spacing: float) -> Floats:
         """Metres [...]. A cell's own size is added, since a posterior on one cell is still not a point."""

@@ -13,6 +13,7 @@ from driftloc.model.fusion import Evidence, Fusion, SpotEvidence, gather, gather
 from driftloc.model.params import ModelParams
 from driftloc.model.state import State
 from driftloc.schema import stored
+from driftloc.stats.posterior import geometric_median
 from driftloc.steps.bursts import Bursts, Heard, strongest
 from driftloc.steps.coral import Coral
 from driftloc.steps.step import Step, run_steps
@@ -147,17 +148,20 @@ class Model:
             for name, values in evidence.terms.items()
             if terms[name].judges_familiarity
         }
-        cells, link, answers = self.area.cells[evidence.cells], strongest(heard), {}
+        posteriors = []
         on_spots: dict[bool, SpotEvidence] = {}
-        for method, fusion in fusions.items():
+        for fusion in fusions.values():
             # A fingerprint holds RSSI too, which a method that does without it must not see.
             hidden = has_rssi and not self._rssi_terms & fusion.weights.keys()
             if fusion.spots and hidden not in on_spots:
                 on_spots[hidden] = gather_spots(_without_rssi(heard) if hidden else heard, self.spots(state), pooled)
-            posteriors = fusion.posterior(evidence, on_spots[hidden] if fusion.spots else None, params)
-            positions = fusion.position(evidence, posteriors, cells, params)
-            radii = fusion.radius(posteriors, cells, positions, self.area.spacing)
-            answers[method] = Answer(positions, radii, evidence.cells, posteriors, fusion, link, brief, misfits)
+            posteriors.append(fusion.posterior(evidence, on_spots[hidden] if fusion.spots else None, params))
+        cells, link, answers = self.area.cells[evidence.cells], strongest(heard), {}
+        medians = geometric_median(np.array(posteriors), cells, params.median_steps)
+        for (method, fusion), posterior, median in zip(fusions.items(), posteriors, medians, strict=True):
+            positions = evidence.own_answers.get(fusion.lone_term or "", median)
+            radii = fusion.radius(posterior, cells, positions, self.area.spacing)
+            answers[method] = Answer(positions, radii, evidence.cells, posterior, fusion, link, brief, misfits)
         return answers
 
     def evidence(self, heard: Heard, terms: Mapping[str, Term], pooled: bool = True) -> Evidence:

@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -9,23 +10,26 @@ import onnx
 import torch
 from onnx import numpy_helper
 
+from driftloc.arrays import Floats
 from driftloc.model.params import NetworkParams
 from driftloc.network.resnet import PositionNetwork
-from driftloc.network.training import Weights
 
 
-def to_onnx(weights: Weights) -> bytes:
-    """A graph from `spectra` [n, W, bins] and `side` [n, width] to metres [n, 2], for any n and W."""
-    model = onnx.load_from_string(_template(weights.bins, weights.side_width, weights.params))
+def with_weights(graph: bytes, arrays: Mapping[str, Floats]) -> bytes:
+    """A graph of `trace`, with a trained network's `arrays` in place of its own."""
+    model = onnx.load_from_string(graph)
     for initializer in model.graph.initializer:
-        if initializer.name in weights.arrays:
-            initializer.CopyFrom(numpy_helper.from_array(weights.arrays[initializer.name], initializer.name))
+        if initializer.name in arrays:
+            initializer.CopyFrom(numpy_helper.from_array(arrays[initializer.name], initializer.name))
     return model.SerializeToString()
 
 
 @cache
-def _template(bins: int, side_width: int, params: NetworkParams) -> bytes:
-    """Tracing takes seconds, so links of one shape share a trace. Left unoptimised, it keeps each weight's name."""
+def trace(bins: int, side_width: int, params: NetworkParams) -> bytes:
+    """An untrained graph from `spectra` [n, W, bins] and `side` [n, width] to metres [n, 2], for any n and W.
+
+    Tracing takes seconds, so links of one shape share a trace. Left unoptimised, it keeps each weight's name.
+    """
     windows, packets = torch.export.Dim.DYNAMIC, torch.export.Dim.DYNAMIC
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):

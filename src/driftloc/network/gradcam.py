@@ -5,10 +5,10 @@ Activations there are measured from the reference's mean: the radio's fixed resp
 """
 
 from dataclasses import dataclass
+from statistics import correlation
 
 import numpy as np
 import torch
-from scipy.stats import spearmanr
 from torch import Tensor
 
 from driftloc.arrays import Floats
@@ -78,7 +78,7 @@ def explain(network: PositionNetwork, examples: Examples, chains: int, params: G
     return Explanation(
         attribution,
         untrained,
-        float(spearmanr(attribution, untrained).statistic),
+        correlation(*(np.argsort(np.argsort(shares)).tolist() for shares in (attribution, untrained))),
         error_without(np.array([])),
         top,
         float(random.mean()),

@@ -1,8 +1,9 @@
 """Each link's network: validated on held-out points, then trained on all of them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ import torch
 from driftloc.arrays import Floats, Ints
 from driftloc.model.params import NetworkParams, TrainParams
 from driftloc.network.descent import Examples, answers, descend
+from driftloc.network.export import trace, with_weights
 from driftloc.network.resnet import PositionNetwork
 from driftloc.parallel import parallel_map
 from driftloc.schema import stored
@@ -37,12 +39,13 @@ class Weights:
 class TrainedNetwork:
     """held_out: by take, the answer for each burst [bursts, 2] from a network that never saw its point.
 
-    history: each epoch's errors in metres, averaged over the folds.
+    history: each epoch's errors in metres, averaged over the folds. graph: the weights as ONNX.
     """
 
     weights: Weights
     held_out: dict[str, Floats]
     history: list[dict[str, float]]
+    graph: bytes = b""
 
 
 def stack_examples(survey: Survey[Windows], link: str) -> tuple[Examples, Ints]:
@@ -74,17 +77,22 @@ def train_network(
 
 def train_networks(survey: Survey[Windows], shape: NetworkParams, params: TrainParams) -> dict[str, TrainedNetwork]:
     """By link. Every fold is a job of its own, so that a site with one link keeps all cores busy too."""
-    jobs = [
-        (link, held)
-        for link in survey.largest_first()
-        for held in [set(), *survey.select(links=[link]).folds("place", params.network_folds, params.seed)]
-    ]
-    results = parallel_map(lambda job: train_network(survey, job[0], shape, params, job[1]), jobs, "networks")
+    firsts = {link: next(iter(takes.values())) for link, takes in survey.links.items()}
+    sizes = {link: (windows.spectra.shape[2], windows.side.shape[1]) for link, windows in firsts.items()}
+    # Tracing needs no trained weights, so it runs beside the training.
+    jobs: dict[Any, Callable[[], Any]] = {own: partial(trace, *own, shape) for own in sizes.values()}
+    parts = {link: survey.select(links=[link]).folds("place", params.network_folds, params.seed) for link in sizes}
+    for link in survey.largest_first():
+        for fold, held in enumerate([set(), *parts[link]]):
+            jobs[link, fold] = partial(train_network, survey, link, shape, params, held)
+    done = dict(zip(jobs, parallel_map(lambda job: job(), list(jobs.values()), "networks"), strict=True))
     networks = {}
     for link in survey.links:
-        whole, *folds = (result for (own, _), result in zip(jobs, results, strict=True) if own == link)
+        whole, *folds = (done[link, fold] for fold in range(1 + len(parts[link])))
         by_epoch = zip(*(fold.history for fold in folds), strict=True)
         history = [{key: float(np.mean([row[key] for row in rows])) for key in rows[0]} for rows in by_epoch]
         held_out = {take: found for fold in folds for take, found in fold.held_out.items()}
-        networks[link] = TrainedNetwork(whole.weights, held_out, history)
+        networks[link] = TrainedNetwork(
+            whole.weights, held_out, history, with_weights(done[sizes[link]], whole.weights.arrays)
+        )
     return networks

@@ -6,10 +6,11 @@ quadrupled.
 """
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from driftloc.arrays import Complexes, Floats
+from driftloc.arrays import Complexes, Floats, Ints
 from driftloc.captures.stream import Layout
 from driftloc.options import option
 from driftloc.physics.spectra import phase_ramp, power
@@ -75,8 +76,13 @@ def _wound(values: Complexes, turns: int, exponent: float) -> Complexes:
 
 
 def _bands(values: Complexes, params: FingerprintParams) -> Complexes:
-    edges = np.linspace(0, values.shape[-1], min(values.shape[-1], params.fading_bands) + 1).astype(int)
+    edges = _band_edges(values.shape[-1], params.fading_bands)
     return np.divide(np.add.reduceat(values, edges[:-1], axis=-1), np.diff(edges))
+
+
+@cache
+def _band_edges(bins: int, most: int) -> Ints:
+    return np.linspace(0, bins, min(bins, most) + 1).astype(int)
 
 
 def _real(block: Floats | Complexes) -> Floats:

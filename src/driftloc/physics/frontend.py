@@ -53,12 +53,15 @@ def taper(subcarriers: Ints) -> Floats:
 
 
 def equalise(csi: Complexes, front_end: FrontEnd) -> tuple[Complexes, Floats, Floats]:
-    """Splits a burst [packets, chains, K] into a centred channel of power 1, and power and timing [packets, chains]."""
+    """Splits bursts [..., packets, chains, K] into a centred channel of power 1, and its power and timing."""
     subcarriers, fft_size = front_end.subcarriers, front_end.fft_size
-    swapped = front_end.swapped
-    if swapped is None:
-        swapped = bool(np.sign(timing_offset(csi, subcarriers, fft_size)).sum() < 0)
-    channel, strength = _normalise((csi.conj() if swapped else csi) * (1 / front_end.response))
+    if front_end.swapped is None:
+        swapped = np.sign(timing_offset(csi, subcarriers, fft_size)).sum(axis=(-2, -1)) < 0
+    else:
+        swapped = np.array(front_end.swapped)
+    if swapped.any():
+        csi = csi.conj() if swapped.all() else np.where(swapped[..., None, None, None], csi.conj(), csi)
+    channel, strength = _normalise(csi * (1 / front_end.response))
     timing = timing_offset(channel, subcarriers, fft_size)
     return channel * steering(subcarriers, -timing, fft_size), strength, timing
 

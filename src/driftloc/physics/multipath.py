@@ -50,7 +50,7 @@ class _Operators:
 
 
 def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd, params: MultipathParams) -> dict[str, Floats]:
-    """Named blocks of finite features, each [width], of packets [packets, chains, K] with weights [packets].
+    """Named blocks of finite features, each [bursts, width], of [bursts, packets, chains, K] and weights > 0.
 
     timing: quantiles of the timing offset, in samples. Every other block is in dB:
     power: quantiles of the power after gain control.
@@ -61,26 +61,25 @@ def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd, params: 
     variation: eigenvalues over short runs of packets. The first show movement, the last the thermal noise.
     """
     operators = _operators(tuple(front_end.subcarriers.tolist()), front_end.fft_size, params)
-    counted = weight > 0 if weight.any() else np.ones(len(weight), bool)
-    share = (weight[counted] + TINY) / np.sum(weight[counted] + TINY)
-    channel, strength, timing = equalise(csi[counted].astype(np.complex64, copy=False), front_end)
-    channel = np.ascontiguousarray(channel.transpose(1, 0, 2))
+    share = (weight + TINY) / np.sum(weight + TINY, axis=1, keepdims=True)
+    channel, strength, timing = equalise(csi.astype(np.complex64, copy=False), front_end)
+    channel = np.ascontiguousarray(channel.swapaxes(1, 2))
 
     states = _channel_states(channel, share, params) @ operators.to_even
     half, widest = states.shape[-1] // 2, params.largest_subarray
     trim = min(params.edge, half // 8)
-    halves = np.concatenate([states[..., trim : half - trim], states[..., -half + trim : -trim or None]])
+    halves = np.concatenate([states[..., trim : half - trim], states[..., -half + trim : -trim or None]], axis=1)
     blocks = {
-        "timing": _quantiles(timing.mean(axis=1), share, params.quantiles),
-        "power": _quantiles(_decibels(strength.mean(axis=1), TINY), share, params.quantiles),
-        "profile": _decibels(power(states @ operators.to_profile).mean(axis=0), 1e-5).mean(axis=0),
+        "timing": _quantiles(timing.mean(axis=2), share, params.quantiles),
+        "power": _quantiles(_decibels(strength.mean(axis=2), TINY), share, params.quantiles),
+        "profile": _decibels(power(states @ operators.to_profile).mean(axis=1), 1e-5).mean(axis=1),
         "paths": _path_strengths(states[..., trim : -trim or None], min(half, widest), params.paths),
         "half_band_paths": _path_strengths(halves, min(halves.shape[-1] * 2 // 3, widest), params.half_band_paths),
         "noise": _quieter_side(_changes(channel) @ operators.to_noise, operators.to_bands),
         "variation": _variation(channel, params),
     }
-    if len(channel) > 1:
-        blocks["balance"] = share @ _decibels(strength / strength.mean(axis=1, keepdims=True), 1e-4)
+    if channel.shape[1] > 1:
+        blocks["balance"] = (share[:, None] @ _decibels(strength / strength.mean(axis=2, keepdims=True), 1e-4))[:, 0]
     return {name: block.astype(np.float32) for name, block in blocks.items()}
 
 
@@ -123,63 +122,66 @@ def _decibels(ratio: Floats, floor: float) -> Floats:
 
 
 def _quantiles(values: Floats, share: Floats, levels: tuple[float, ...]) -> Floats:
-    order = np.argsort(values)
-    return np.interp(levels, np.cumsum(share[order]) - share[order] / 2, values[order])
+    """[bursts, levels] of values [bursts, packets]."""
+    order = np.arange(len(values))[:, None], np.argsort(values)
+    ranks = np.cumsum(share[order], axis=1) - share[order] / 2
+    return np.array([np.interp(levels, *burst) for burst in zip(ranks, values[order], strict=True)])
 
 
 def _channel_states(channel: Complexes, share: Floats, params: MultipathParams) -> Complexes:
-    """The channel [chains, packets, K] at a few moments [chains, moments, K], each a coherent mean of like packets.
+    """The channel [bursts, chains, packets, K] at a few moments in place of packets, each a mean of like packets.
 
     A channel can jump between states within a burst. Averaging within a state removes noise and keeps the echoes.
     Each mean draws on one run, so that the noise left in it does not depend on the length of the burst.
     """
-    run = params.run
-    moments = np.searchsorted(np.cumsum(share), (np.arange(params.moments) + 0.499) / params.moments)
-    correlation = channel[:, moments] @ channel.conj().swapaxes(1, 2) / channel.shape[-1]
-    offsets = np.arange(len(share)) - np.clip(moments - run // 2, 0, max(0, len(share) - run))[:, None]
-    alike = ((np.abs(correlation) > params.same_state) & (offsets >= 0) & (offsets < run)) * share
+    run, packets = params.run, share.shape[1]
+    moments = (np.cumsum(share, axis=1)[:, None] < (np.arange(params.moments)[:, None] + 0.499) / params.moments).sum(2)
+    at_moments = np.ascontiguousarray(channel[np.arange(len(channel))[:, None], :, moments].swapaxes(1, 2))
+    correlation = at_moments @ channel.conj().swapaxes(2, 3) / channel.shape[-1]
+    offsets = np.arange(packets) - np.clip(moments - run // 2, 0, max(0, packets - run))[:, None, :, None]
+    alike = ((np.abs(correlation) > params.same_state) & (offsets >= 0) & (offsets < run)) * share[:, None, None]
     return (correlation * alike) @ channel / (alike.sum(axis=-1, keepdims=True) + TINY)
 
 
 def _path_strengths(states: Complexes, size: int, count: int) -> Floats:
-    """The `count` leading eigenvalues of the covariance of states [snapshots, moments, G], averaged over moments.
+    """The `count` leading eigenvalues of the covariance of states [bursts, snapshots, moments, G], over moments.
 
     Sliding a subarray of `size` bins across the band, forwards and backwards, decorrelates the paths of a snapshot.
     """
     size = max(1, size)
-    windows = sliding_window_view(states, size, axis=-1).swapaxes(0, 1).reshape(states.shape[1], -1, size)
-    forward = windows.swapaxes(1, 2) @ windows.conj() / (windows.shape[1] * size)
+    windows = sliding_window_view(states, size, axis=-1).swapaxes(1, 2).reshape(len(states), states.shape[2], -1, size)
+    forward = windows.swapaxes(2, 3) @ windows.conj() / (windows.shape[2] * size)
     # The forward-backward mean is unitarily similar to this real matrix, which is quicker to decompose.
-    real = (forward.real + forward.real[:, ::-1, ::-1] + forward.imag[:, ::-1] - forward.imag[:, :, ::-1]) / 2
-    return _decibels(np.linalg.eigvalsh(real)[:, ::-1][:, :count], 1e-6).mean(axis=0)
+    real = (forward.real + forward.real[..., ::-1, ::-1] + forward.imag[..., ::-1, :] - forward.imag[..., ::-1]) / 2
+    return _decibels(np.linalg.eigvalsh(real)[..., ::-1][..., :count], 1e-6).mean(axis=1)
 
 
 def _changes(channel: Complexes) -> Complexes:
-    """What each packet [chains, packets, K] does not share with the one before it. A lone packet stands for itself."""
-    if channel.shape[1] == 1:
+    """What each packet [..., packets, K] does not share with the one before it. A lone packet stands for itself."""
+    if channel.shape[-2] == 1:
         return channel
-    turn = np.mean(channel[:, 1:] * channel[:, :-1].conj(), axis=-1, keepdims=True)
-    return (channel[:, 1:] - turn * channel[:, :-1]) * 0.5**0.5
+    later, earlier = channel[..., 1:, :], channel[..., :-1, :]
+    return (later - np.mean(later * earlier.conj(), axis=-1, keepdims=True) * earlier) * 0.5**0.5
 
 
 def _quieter_side(residual: Complexes, to_bands: Floats) -> Floats:
-    """The level [bands] of a residual [chains, packets, K], on whichever side of DC it is lower.
+    """The level [bursts, bands] of a residual [bursts, chains, packets, K], on whichever side of DC it is lower.
 
     Spurs and neighbouring networks raise one side, and depend on the Wi-Fi channel rather than on the place.
     """
-    return (_decibels(power(residual), NOISE_FLOOR).mean(axis=(0, 1)) @ to_bands).min(axis=0)
+    return (_decibels(power(residual), NOISE_FLOOR).mean(axis=(1, 2)) @ to_bands).min(axis=0)
 
 
 def _variation(channel: Complexes, params: MultipathParams) -> Floats:
-    """Eigenvalues at `params.run_ranks` of the packets' [chains, packets, K] Gram matrices.
+    """Eigenvalues at `params.run_ranks` of the Gram matrices of the packets [bursts, chains, packets, K].
 
     Runs have a fixed length, so that the result does not depend on the length of the burst.
     """
-    count = channel.shape[1]
+    count = channel.shape[2]
     length = min(params.run, count)
     starts = np.linspace(0, count - length, -(-count // length)).astype(int)
-    runs = channel[:, starts[:, None] + np.arange(length)].astype(np.complex128)
-    values = np.linalg.eigvalsh(runs @ runs.conj().swapaxes(2, 3) / channel.shape[-1])
-    levels = _decibels(values[..., ::-1], NOISE_FLOOR).mean(axis=(0, 1))
-    ranks = np.divide(params.run_ranks, params.run - 1)
-    return np.interp(np.maximum(ranks * (length - 1), 1), np.arange(length), levels)
+    runs = channel.take(starts[:, None] + np.arange(length), axis=2).astype(np.complex128)
+    values = np.linalg.eigvalsh(runs @ runs.conj().swapaxes(3, 4) / channel.shape[-1])
+    levels = _decibels(values[..., ::-1], NOISE_FLOOR).mean(axis=(1, 2))
+    ranks = np.maximum(np.divide(params.run_ranks, params.run - 1) * (length - 1), 1)
+    return np.array([np.interp(ranks, np.arange(length), burst) for burst in levels])

@@ -11,11 +11,11 @@ from typing import Any
 from urllib.parse import quote
 
 import yaml
-from threadpoolctl import threadpool_limits
 
 from driftloc.arrays import plain
 from driftloc.atomic import replacing, write_text
 from driftloc.errors import DriftlocError
+from driftloc.parallel import one_thread
 from driftloc.params import Params, require_known
 from driftloc.tally import Tally
 
@@ -104,8 +104,7 @@ def run_stage(stage: Callable[[Site], None]) -> None:
     if len(sys.argv) != 2:
         sys.exit(f"usage: python {sys.argv[0]} SITE")
     try:
-        # Sums, and so results, would otherwise depend on the number of cores.
-        with threadpool_limits(1):
+        with one_thread():
             stage(Site(sys.argv[1], Path.cwd()))
     except DriftlocError as error:
         sys.exit(f"error: {error}")

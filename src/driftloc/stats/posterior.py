@@ -15,12 +15,12 @@ def geometric_median(posterior: Floats, cells: Floats, steps: int) -> Floats:
 
     Weiszfeld's iteration runs for `steps`, from the mean.
     """
-    places = cells[:, 0] + 1j * cells[:, 1]
-    median = posterior @ places
+    x, y = np.ascontiguousarray(cells.T)
+    median = posterior @ cells
     for _ in range(steps):
-        pull = posterior / (np.abs(places - median[..., None]) + 1e-6)
-        median = (pull @ places) / pull.sum(axis=-1)
-    return np.stack([median.real, median.imag], axis=-1)
+        pull = posterior / (np.sqrt((x - median[..., :1]) ** 2 + (y - median[..., 1:]) ** 2) + 1e-6)
+        median = pull @ cells / pull.sum(axis=-1, keepdims=True)
+    return median
 
 
 def credible_radius(posterior: Floats, distance: Floats, mass: float = 0.9) -> Floats:

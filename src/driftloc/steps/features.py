@@ -1,23 +1,28 @@
 """Turns the kept packets into features: spectra for the network, and blocks of statistics for each burst."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from driftloc.arrays import Complexes, Floats
+from driftloc.arrays import Complexes, Floats, Ints
+from driftloc.captures.stream import Layout
 from driftloc.options import option, section
+from driftloc.parallel import map_batched
 from driftloc.physics.fingerprint import FingerprintParams, fingerprint_features
 from driftloc.physics.frontend import FrontEnd, fit_front_end
 from driftloc.physics.multipath import MultipathParams, burst_features
 from driftloc.physics.spectra import evenly_sampled, power
 from driftloc.schema import stored
-from driftloc.steps.bursts import Bursts
+from driftloc.steps.bursts import Blocks, Bursts
 from driftloc.steps.estimates import Estimates
 from driftloc.steps.step import Step, Tables
 from driftloc.surveys.survey import Survey
 from driftloc.tally import Tally
+
+# Of CSI, in bursts that are described together. From 256 KiB on, NumPy reorders products, which changes their rounding.
+BATCH_VALUES = 32_000
 
 
 @section("features")
@@ -43,6 +48,15 @@ class Features(Step[Estimates, Bursts]):
         samples = (evenly_sampled(own.csi[own.keep], params.sample) for own in takes.values())
         return cls(params, fit_front_end(samples, first.subcarriers, first.layout.fft_size))
 
+    @classmethod
+    def fit_measure(
+        cls, survey: Survey[Estimates], link: str, params: FeaturesParams
+    ) -> tuple[Self, Iterator[tuple[str, Any, Tables]]]:
+        """This is the costliest step, so a site with one link spreads its takes over the cores."""
+        step, takes = cls.fit(survey, link, params), survey.links[link]
+        measured = map_batched(lambda take: step.measure(takes[take]), list(takes), cls.name)
+        return step, ((take, None, tables) for take, tables in zip(takes, measured, strict=True))
+
     def measure(self, estimates: Estimates, session: int | None = None) -> Tables:
         """Cuts the kept packets into equal bursts of about `params.burst`."""
         params, keep = self.params, estimates.keep
@@ -50,24 +64,32 @@ class Features(Step[Estimates, Bursts]):
         spectra = decibel_spectra(csi, params.deepest_fade)
         count = max(1, round(len(keep) / params.burst))
         edges = np.arange(count + 1) * len(csi) // count
-        bursts = [
-            {
-                **burst_features(csi[part], weight[part], self.front_end, params),
-                **fingerprint_features(csi[part], weight[part], estimates.layout, params),
-                "amplitude": spectra[part].mean(axis=0) - spectra[part].mean(),
-                "rssi": _mean_known(rssi[part]),
-            }
-            for part in (slice(*ends) for ends in pairwise(edges))
-        ]
-        blocks = {name: np.array([burst[name] for burst in bursts], np.float32) for name in bursts[0]}
         packets = np.diff(edges)
+        blocks: Blocks = {}
+        for bursts in _batches(packets, csi[0].size):
+            rows = edges[bursts, None] + np.arange(packets[bursts[0]])
+            for name, block in self._describe(
+                csi[rows], weight[rows], rssi[rows], spectra[rows], estimates.layout
+            ).items():
+                blocks.setdefault(name, np.empty((count, block.shape[1]), np.float32))[bursts] = block
         return Bursts(blocks, packets, np.add.reduceat(estimates.time_s[keep], edges[:-1]) / packets, spectra).tables()
+
+    def _describe(self, csi: Complexes, weight: Floats, rssi: Floats, spectra: Floats, layout: Layout) -> Blocks:
+        """The blocks of bursts of one length. Every argument starts with the axes [bursts, packets]."""
+        fingerprints = [fingerprint_features(*burst, layout, self.params) for burst in zip(csi, weight, strict=True)]
+        known = np.isfinite(rssi).sum(axis=1)
+        return {
+            **burst_features(csi, weight, self.front_end, self.params),
+            **{name: np.array([own[name] for own in fingerprints]) for name in fingerprints[0]},
+            "amplitude": np.array([own.mean(axis=0) - own.mean() for own in spectra]),
+            "rssi": np.where(known > 0, np.nansum(rssi, axis=1) / np.maximum(known, 1), np.nan),
+        }
 
     def apply(self, estimates: Estimates, measured: Tables) -> Bursts:
         return Bursts.from_tables(measured)
 
     def tally(self, estimates: Estimates, measured: Tables) -> Tally:
-        return Tally(int(estimates.keep.sum()))
+        return Tally(int(measured["bursts"]["packets"].sum()))
 
 
 def decibel_spectra(csi: Complexes, deepest_fade: float) -> Floats:
@@ -79,6 +101,9 @@ def decibel_spectra(csi: Complexes, deepest_fade: float) -> Floats:
     return 10 * np.log10(powers + deepest_fade * powers.mean(axis=1, keepdims=True) + 1e-12)
 
 
-def _mean_known(rssi: Floats) -> Floats:
-    known = np.isfinite(rssi)
-    return np.where(known.any(axis=0), np.nansum(rssi, axis=0) / np.maximum(known.sum(axis=0), 1), np.nan)
+def _batches(packets: Ints, width: int) -> Iterator[Ints]:
+    """The indices of a few bursts at a time that have equally many `packets`, each of `width` values."""
+    for size in set(packets.tolist()):
+        alike = np.flatnonzero(packets == size)
+        step = max(1, BATCH_VALUES // (size * width))
+        yield from (alike[start : start + step] for start in range(0, len(alike), step))

@@ -12,7 +12,7 @@ from driftloc.captures.capture import Capture
 from driftloc.captures.reader import read_capture
 from driftloc.captures.stream import Layout, Stream
 from driftloc.errors import DriftlocError
-from driftloc.parallel import batches, parallel_map
+from driftloc.parallel import map_batched
 from driftloc.surveys.links import DecodeParams, find_links, select_frames, select_streams
 from driftloc.surveys.sessions import order_sessions
 from driftloc.surveys.survey import Label, OnDemand, Survey
@@ -53,8 +53,7 @@ class _Contents:
 def decode(table: pd.DataFrame, params: DecodeParams) -> Decoded:
     """`table` has the columns of `read_survey`, and `take`: each capture's opaque id."""
     rows = {row["take"]: row for row in table.sort_values("take").to_dict("records")}
-    listed = parallel_map(lambda takes: [_contents(rows[take]) for take in takes], batches(list(rows)), "reading")
-    contents = dict(zip(rows, (each for batch in listed for each in batch), strict=True))
+    contents = dict(zip(rows, map_batched(_contents, list(rows.values()), "reading"), strict=True))
     names, layouts = _links({take: row for take, row in rows.items() if row["role"] == "reference"}, contents, params)
     read = _TakeReader(rows, layouts, params)
 

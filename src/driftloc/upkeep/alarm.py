@@ -16,6 +16,7 @@ from driftloc.captures.stream import Stream
 from driftloc.model.fusion import gather
 from driftloc.model.model import Model
 from driftloc.model.state import State
+from driftloc.parallel import map_batched
 from driftloc.steps.bursts import Heard, strongest
 from driftloc.surveys.survey import Survey
 from driftloc.upkeep.adaptation import adapt, unseen
@@ -28,10 +29,11 @@ def follow(model: Model, state: State, session: Collection[Heard]) -> State:
 
 def follow_sessions(model: Model, traffic: Survey[Stream], count: int) -> list[State]:
     """The state after each of the sessions numbered below `count`. One in which no link was heard changes nothing."""
-    sessions, states = traffic.sessions(), [State()]
+    takes, states = list(traffic), [State()]
+    heard = map_batched(lambda take: model.observe(traffic[take].values()), takes, "features")
     for number in range(count):
-        takes = sessions[number].values() if number in sessions else ()
-        states.append(follow(model, states[-1], [model.observe(streams.values()) for streams in takes]))
+        session = [own for take, own in zip(takes, heard, strict=True) if traffic.labels[take].session == number]
+        states.append(follow(model, states[-1], session))
     return states[1:]
 
 
