@@ -2,7 +2,7 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 READY := .venv/.installed
 
-.PHONY: setup demo repro test lint sync results
+.PHONY: setup demo repro quick test lint sync results
 setup: $(READY)
 
 $(READY): pyproject.toml constraints.txt
@@ -15,7 +15,10 @@ demo: $(READY)
 	@echo "Open reports/demo/report.html"
 
 repro: $(READY)
-	.venv/bin/dvc repro $(if $(SITE),report@$(SITE))
+	.venv/bin/dvc repro $(if $(SITE),report@$(SITE),--all-pipelines)
+
+quick: $(READY)
+	.venv/bin/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 test: $(READY)
 	.venv/bin/pytest --numprocesses 2 --dist loadfile
@@ -29,4 +32,4 @@ sync: $(READY)
 	.venv/bin/python tools/sync.py
 
 results: $(READY)
-	.venv/bin/python tools/results.py
+	PYTHONPATH=. .venv/bin/python tools/results.py

@@ -17,25 +17,20 @@ stages:
     do:
       cmd: python stages/collect.py ${key}
       deps:
-        - stages/collect.py
         - data/.imports/collect
         - ${item.collect.watch}
       params: [collect, "sites.${key}.collect", simulator, "sites.${key}.simulator"]
       outs:
         - data/${key}/collect
-        - data/${key}/source.json
   decode:
     foreach: ${sites}
     do:
       cmd: python stages/decode.py ${key}
       deps:
-        - stages/decode.py
         - data/.imports/decode
-        - data/${key}/source.json
         - data/${key}/collect
       params: [decode, "sites.${key}.decode"]
       outs:
-        - data/${key}/index
         - data/${key}/reference
         - data/${key}/test
         - data/${key}/truth.parquet
@@ -46,14 +41,11 @@ stages:
     do:
       cmd: python stages/forensics.py ${key}
       deps:
-        - stages/forensics.py
         - data/.imports/forensics
-        - data/${key}/source.json
-        - data/${key}/index
         - data/${key}/reference
       params: [repair, "sites.${key}.repair"]
       outs:
-        - data/${key}/repair
+        - data/${key}/steps/repair
       metrics:
         - reports/${key}/forensics.json: {cache: false}
         - reports/${key}/stages/forensics.json: {cache: false}
@@ -62,15 +54,12 @@ stages:
     do:
       cmd: python stages/mfsd.py ${key}
       deps:
-        - stages/mfsd.py
         - data/.imports/mfsd
-        - data/${key}/source.json
-        - data/${key}/index
         - data/${key}/reference
-        - data/${key}/repair
+        - data/${key}/steps/repair
       params: [mfsd, "sites.${key}.mfsd"]
       outs:
-        - data/${key}/mfsd
+        - data/${key}/steps/mfsd
       metrics:
         - reports/${key}/stages/mfsd.json: {cache: false}
   esc:
@@ -78,16 +67,13 @@ stages:
     do:
       cmd: python stages/esc.py ${key}
       deps:
-        - stages/esc.py
         - data/.imports/esc
-        - data/${key}/source.json
-        - data/${key}/index
         - data/${key}/reference
-        - data/${key}/repair
-        - data/${key}/mfsd
+        - data/${key}/steps/repair
+        - data/${key}/steps/mfsd
       params: [esc, "sites.${key}.esc"]
       outs:
-        - data/${key}/esc
+        - data/${key}/steps/esc
       metrics:
         - reports/${key}/stages/esc.json: {cache: false}
   features:
@@ -95,17 +81,14 @@ stages:
     do:
       cmd: python stages/features.py ${key}
       deps:
-        - stages/features.py
         - data/.imports/features
-        - data/${key}/source.json
-        - data/${key}/index
         - data/${key}/reference
-        - data/${key}/repair
-        - data/${key}/mfsd
-        - data/${key}/esc
+        - data/${key}/steps/repair
+        - data/${key}/steps/mfsd
+        - data/${key}/steps/esc
       params: [features, "sites.${key}.features"]
       outs:
-        - data/${key}/features
+        - data/${key}/steps/features
       metrics:
         - reports/${key}/stages/features.json: {cache: false}
   coral:
@@ -113,14 +96,12 @@ stages:
     do:
       cmd: python stages/coral.py ${key}
       deps:
-        - stages/coral.py
         - data/.imports/coral
-        - data/${key}/source.json
-        - data/${key}/index
-        - data/${key}/features
+        - data/${key}/reference
+        - data/${key}/steps/features
       params: [coral, "sites.${key}.coral"]
       outs:
-        - data/${key}/coral
+        - data/${key}/steps/coral
       metrics:
         - reports/${key}/stages/coral.json: {cache: false}
   augment:
@@ -128,12 +109,10 @@ stages:
     do:
       cmd: python stages/augment.py ${key}
       deps:
-        - stages/augment.py
         - data/.imports/augment
-        - data/${key}/source.json
-        - data/${key}/index
-        - data/${key}/features
-        - data/${key}/coral
+        - data/${key}/reference
+        - data/${key}/steps/features
+        - data/${key}/steps/coral
       params: [augment, "sites.${key}.augment"]
       outs:
         - data/${key}/augment
@@ -144,12 +123,10 @@ stages:
     do:
       cmd: python stages/train.py ${key}
       deps:
-        - stages/train.py
         - data/.imports/train
-        - data/${key}/source.json
-        - data/${key}/index
-        - data/${key}/features
-        - data/${key}/coral
+        - data/${key}/reference
+        - data/${key}/steps/features
+        - data/${key}/steps/coral
         - data/${key}/augment
       params:
         - train
@@ -173,14 +150,9 @@ stages:
     do:
       cmd: python stages/export.py ${key}
       deps:
-        - stages/export.py
         - data/.imports/export
-        - data/${key}/source.json
-        - data/${key}/repair
-        - data/${key}/mfsd
-        - data/${key}/esc
-        - data/${key}/features
-        - data/${key}/coral
+        - data/${key}/reference
+        - data/${key}/steps
         - data/${key}/train
       params:
         - decode
@@ -198,10 +170,8 @@ stages:
     do:
       cmd: python stages/adapt.py ${key}
       deps:
-        - stages/adapt.py
         - data/.imports/adapt
-        - data/${key}/source.json
-        - data/${key}/index
+        - data/${key}/reference
         - data/${key}/test
         - data/${key}/model.driftloc
       outs:
@@ -213,12 +183,10 @@ stages:
     do:
       cmd: python stages/predict.py ${key}
       deps:
-        - stages/predict.py
         - data/.imports/predict
-        - data/${key}/source.json
-        - data/${key}/index
+        - data/${key}/reference
         - data/${key}/test
-        - data/${key}/features
+        - data/${key}/steps/features
         - data/${key}/model.driftloc
         - data/${key}/state
       params: [augment, "sites.${key}.augment"]
@@ -231,10 +199,8 @@ stages:
     do:
       cmd: python stages/evaluate.py ${key}
       deps:
-        - stages/evaluate.py
         - data/.imports/evaluate
-        - data/${key}/source.json
-        - data/${key}/index
+        - data/${key}/reference
         - data/${key}/train
         - data/${key}/predict
         - data/${key}/truth.parquet
@@ -250,12 +216,10 @@ stages:
     do:
       cmd: python stages/gradcam.py ${key}
       deps:
-        - stages/gradcam.py
         - data/.imports/gradcam
-        - data/${key}/source.json
-        - data/${key}/index
-        - data/${key}/features
-        - data/${key}/coral
+        - data/${key}/reference
+        - data/${key}/steps/features
+        - data/${key}/steps/coral
         - data/${key}/augment
         - data/${key}/train
       params: [gradcam, "sites.${key}.gradcam"]
@@ -268,10 +232,8 @@ stages:
     do:
       cmd: python stages/probes.py ${key}
       deps:
-        - stages/probes.py
         - data/.imports/probes
-        - data/${key}/source.json
-        - data/${key}/index
+        - data/${key}/reference
         - data/${key}/collect
       params: [decode, "sites.${key}.decode"]
       outs:
@@ -283,12 +245,9 @@ stages:
     do:
       cmd: python stages/diagnostics.py ${key}
       deps:
-        - stages/diagnostics.py
         - data/.imports/diagnostics
-        - data/${key}/source.json
-        - data/${key}/index
-        - data/${key}/collect
         - data/${key}/reference
+        - data/${key}/collect
         - data/${key}/test
       params: [diagnostics, "sites.${key}.diagnostics"]
       outs:
@@ -300,17 +259,10 @@ stages:
     do:
       cmd: python stages/report.py ${key}
       deps:
-        - stages/report.py
         - data/.imports/report
         - src/driftloc/report/templates
-        - data/${key}/source.json
-        - data/${key}/index
         - data/${key}/reference
-        - data/${key}/repair
-        - data/${key}/mfsd
-        - data/${key}/esc
-        - data/${key}/features
-        - data/${key}/coral
+        - data/${key}/steps
         - data/${key}/augment
         - data/${key}/train
         - data/${key}/model.driftloc
@@ -322,39 +274,18 @@ stages:
         - reports/${key}/gradcam.json
         - reports/${key}/probes.json
         - reports/${key}/diagnostics.json
-        - reports/${key}/stages/decode.json
-        - reports/${key}/stages/forensics.json
-        - reports/${key}/stages/mfsd.json
-        - reports/${key}/stages/esc.json
-        - reports/${key}/stages/features.json
-        - reports/${key}/stages/coral.json
-        - reports/${key}/stages/augment.json
-        - reports/${key}/stages/adapt.json
-        - reports/${key}/stages/predict.json
+        - reports/${key}/stages
       outs:
         - reports/${key}/report.html
-        - reports/${key}/figures/decode.png: {cache: false}
-        - reports/${key}/figures/forensics.png: {cache: false}
-        - reports/${key}/figures/mfsd.png: {cache: false}
-        - reports/${key}/figures/esc.png: {cache: false}
-        - reports/${key}/figures/features.png: {cache: false}
-        - reports/${key}/figures/coral.png: {cache: false}
-        - reports/${key}/figures/augment.png: {cache: false}
-        - reports/${key}/figures/train.png: {cache: false}
-        - reports/${key}/figures/gradcam.png: {cache: false}
-        - reports/${key}/figures/diagnostics.png: {cache: false}
-        - reports/${key}/figures/cdf.png: {cache: false}
-        - reports/${key}/figures/floor.png: {cache: false}
+        - reports/${key}/figures: {cache: false}
   # It measures this machine, so no other stage of a site depends on it.
   latency:
     foreach: ${sites}
     do:
       cmd: python stages/latency.py ${key}
       deps:
-        - stages/latency.py
         - data/.imports/latency
-        - data/${key}/source.json
-        - data/${key}/index
+        - data/${key}/reference
         - data/${key}/collect
         - data/${key}/train
         - data/${key}/model.driftloc

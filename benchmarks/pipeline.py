@@ -2,7 +2,7 @@
 
     python benchmarks/pipeline.py [SIZE ...]
 
-Each figure is one fresh process with its workers, start-up included. The large size needs 25 GB of scratch space.
+Each figure is one fresh process with its workers, start-up included. The large size needs 10 GB of scratch space.
 """
 
 import argparse
@@ -69,22 +69,25 @@ def one_size(size: str, folder: Path) -> dict[str, str]:
 
     data = project / "data" / "site"
     survey = pd.read_parquet(data / "collect" / "survey.parquet")
-    survey["file"] = [data / "collect" / "captures" / capture for capture in survey["capture"]]
-    survey[["file", "x", "y", "role"]].to_csv(folder / "survey.csv", index=False)
+    survey["file"] = [data / "collect" / "captures" / capture for capture in survey["take"]]
+    survey[["file", "x", "y", "role", "session"]].to_csv(folder / "survey.csv", index=False)
     model, long, short = data / "model.driftloc", survey["file"].iloc[0], survey["file"].iloc[-1]
     session = survey["file"][survey["session"] == survey["session"].iloc[-1]]
+    session.to_csv(folder / "session.csv", index=False)
     commands = {
         "--help": [],
         "info": [long],
         "convert": [long, "-o", "packets.parquet"],
         "check": ["survey.csv"],
+        "fit": ["survey.csv", "-o", "fitted.driftloc"],
         "locate": [model, short],
+        "locate --table": ["session.csv", model],
         "adapt": [model, *session, "--state", "site.state"],
         "track": [model, long],
         "bench": [model],
     }
     for name, arguments in commands.items():
-        figures[f"`driftloc {name}`"] = measure([driftloc, name, *arguments], folder)
+        figures[f"`driftloc {name}`"] = measure([driftloc, *name.split(), *arguments], folder)
     cells = {name: f"{seconds:.2f} s, {peak:.0f} MB" for name, (seconds, peak) in figures.items()}
     timings = subprocess.check_output([sys.executable, "-c", PYTHON_CALLS, model, short], text=True).split()
     calls = zip(("`read_capture`", "`Locator.load`", "`Locator.locate`"), timings, strict=True)

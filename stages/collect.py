@@ -31,10 +31,10 @@ def main(site: Site) -> None:
             title, credit = dataset.title, dataset.credit
             survey, left_out = read_dataset(dataset, site.data.parent / ".downloads", progress)
         store(survey, params.table or title, folder)
-    source = {"simulated": params.source == "simulator", "title": title, "credit": credit, "left_out": left_out}
-    write_json(site.data / "source.json", source)
+        source = {"simulated": params.source == "simulator", "title": title, "credit": credit, "left_out": left_out}
+        write_json(folder / "source.json", source)
     roles = survey["role"].value_counts()
-    print(f"{site.label}: {roles['reference']} reference and {roles.get('test', 0)} test captures")
+    print(f"{site.name}: {roles['reference']} reference and {roles.get('test', 0)} test captures")
     for reason in left_out:
         print(f"left out: {reason}")
 

@@ -1,5 +1,7 @@
 """Decodes the captures, and parts the test takes from their names and coordinates."""
 
+import shutil
+
 from driftloc.atomic import replacing
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.store import Index, write_index, write_sessions, write_streams
@@ -13,11 +15,11 @@ def main(site: Site) -> None:
     decoded = decode(table, site.params[DecodeParams])
     with site.output("reference") as folder:
         write_streams(folder, decoded.reference)
+        write_index(folder, Index(decoded.names, decoded.layouts), decoded.reference)
+        shutil.copyfile(site.data / "collect" / "source.json", folder / "source.json")
     with site.output("test") as folder:
         write_streams(folder, decoded.test)
         write_sessions(folder, decoded.test_sessions)
-    with site.output("index") as folder:
-        write_index(folder, Index(decoded.names, decoded.layouts), decoded.reference)
     with replacing(site.data / "truth.parquet") as draft:
         decoded.truth.to_parquet(draft, index=False)
     for note in decoded.notes:

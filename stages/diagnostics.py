@@ -11,7 +11,7 @@ from driftloc.errors import DriftlocError
 from driftloc.evaluation.discriminator import ALIGNMENTS, DiagnosticsParams, compare, data_subcarriers, packet_features
 from driftloc.evaluation.pairs import KINDS, Pair, pair_references, pair_tests
 from driftloc.evaluation.traces import wall_clock
-from driftloc.parallel import parallel_map
+from driftloc.parallel import map_batched
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.store import read_index, read_reference, read_test
 from driftloc.pipeline.tables import TableWriter
@@ -55,7 +55,7 @@ def main(site: Site) -> None:
         )
     sample = pairs[:: -(-len(pairs) // params.pairs)]
     import_module("sklearn.linear_model")  # Once, and not in each worker.
-    results = parallel_map(lambda each: compare(*features(*each), splits=1), sample, "diagnostics")
+    results = map_batched(lambda each: compare(*features(*each), splits=1), sample, "diagnostics")
     by_drift = np.argsort([result["none"]["covariance_distance"] for result in results], kind="stable")
     link, shown = named[0] if params.point else sample[by_drift[len(sample) // 2]]
     reference, target = features(link, shown)

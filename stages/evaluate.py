@@ -14,7 +14,7 @@ PREDICTIONS = ["file", "ap", "x", "y", "radius_90", "true_x", "true_y", "point",
 def main(site: Site) -> None:
     takes, windows = (pd.read_parquet(site.data / "predict" / f"{name}.parquet") for name in ("takes", "windows"))
     truth, held_out = read_truth(site), pd.read_parquet(site.data / "train" / "held_out.parquet")
-    points = np.unique(pd.read_parquet(site.data / "index" / "labels.parquet")[["x", "y"]], axis=0)
+    points = np.unique(pd.read_parquet(site.data / "reference" / "labels.parquet")[["x", "y"]], axis=0)
     scores = score_test(takes, windows, truth, held_out, points)
     with replacing(site.reports / "predictions.parquet") as draft:
         predictions(takes, truth)[PREDICTIONS].to_parquet(draft, index=False)

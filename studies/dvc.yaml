@@ -33,9 +33,8 @@ stages:
       wdir: ..
       cmd: python -m studies.tracking ${key}
       deps:
-        - studies/tracking.py
         - data/.study-imports/tracking
-        - data/${key}/source.json
+        - data/${key}/reference
         - data/${key}/train
         - data/${key}/predict
         - data/${key}/truth.parquet
@@ -51,12 +50,9 @@ stages:
       wdir: ..
       cmd: python -m studies.drift ${key}
       deps:
-        - studies/drift.py
         - data/.study-imports/drift
-        - data/${key}/source.json
-        - data/${key}/index
-        - data/${key}/collect
         - data/${key}/reference
+        - data/${key}/collect
         - data/${key}/test
         - data/${key}/truth.parquet
       params:
@@ -97,17 +93,11 @@ stages:
       wdir: ..
       cmd: python -m studies.audit ${key}
       deps:
-        - studies/audit.py
         - data/.study-imports/audit
-        - data/${key}/source.json
-        - data/${key}/index
-        - data/${key}/test
-        - data/${key}/repair
-        - data/${key}/mfsd
-        - data/${key}/esc
-        - data/${key}/features
-        - data/${key}/collect
         - data/${key}/reference
+        - data/${key}/test
+        - data/${key}/steps
+        - data/${key}/collect
         - data/${key}/probes
         - reports/${key}/probes.json
         - reports/${key}/forensics.json
@@ -127,15 +117,10 @@ stages:
       wdir: ..
       cmd: python -m studies.baselines ${key}
       deps:
-        - studies/baselines.py
         - data/.study-imports/baselines
-        - data/${key}/source.json
-        - data/${key}/index
+        - data/${key}/reference
         - data/${key}/test
-        - data/${key}/repair
-        - data/${key}/mfsd
-        - data/${key}/esc
-        - data/${key}/features
+        - data/${key}/steps
         - data/${key}/truth.parquet
         - data/${key}/predict
       params:
@@ -152,10 +137,7 @@ stages:
       wdir: ..
       cmd: python -m studies.ablations ${key}
       deps:
-        - studies/ablations.py
         - data/.study-imports/ablations
-        - data/${key}/source.json
-        - data/${key}/index
         - data/${key}/reference
         - data/${key}/test
         - data/${key}/truth.parquet
@@ -197,10 +179,7 @@ stages:
       wdir: ..
       cmd: python -m studies.transfer ${key}
       deps:
-        - studies/transfer.py
         - data/.study-imports/transfer
-        - data/${key}/source.json
-        - data/${key}/index
         - data/${key}/reference
         - data/${key}/test
         - data/${key}/truth.parquet
@@ -243,14 +222,13 @@ stages:
     params:
       - studies/params.yaml: [runs]
     deps:
-      - studies/page.py
       - data/.study-imports/page
       - studies/published.yaml
       - studies/templates
       - src/driftloc/report/templates
-      - data/csu/source.json
-      - data/demo/source.json
-      - data/polyu/source.json
+      - data/csu/reference
+      - data/demo/reference
+      - data/polyu/reference
       - reports/csu/metrics.json
       - reports/csu/audit.json
       - reports/csu/probes.json
@@ -258,8 +236,7 @@ stages:
       - reports/csu/forensics.json
       - reports/csu/gradcam.json
       - reports/csu/latency.json
-      - reports/csu/figures/diagnostics.png
-      - reports/csu/figures/gradcam.png
+      - reports/csu/figures
       - reports/csu/tracking.json
       - reports/polyu/drift.json
       - reports/csu/drift.json
@@ -271,13 +248,4 @@ stages:
       - reports/csu/transfer.json
     outs:
       - reports/studies.html
-      - reports/csu/figures/latency.png
-      - reports/csu/figures/tracking.png: {cache: false}
-      - reports/polyu/figures/drift.png: {cache: false}
-      - reports/csu/figures/drift.png: {cache: false}
-      - reports/demo/figures/drift.png: {cache: false}
-      - reports/csu/figures/baselines.png: {cache: false}
-      - reports/polyu/figures/baselines.png: {cache: false}
-      - reports/csu/figures/ablations.png: {cache: false}
-      - reports/polyu/figures/ablations.png: {cache: false}
-      - reports/csu/figures/transfer.png: {cache: false}
+      - reports/studies: {cache: false}

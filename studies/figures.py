@@ -101,24 +101,6 @@ def draw_transfer(path: Path, label: str, study: Mapping[str, Any]) -> None:
         panels[0].figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
-SERIES = {
-    "bytes_to_position": "raw bytes to position",
-    "eager_network": "network, eager PyTorch",
-    "network": "network, ONNX",
-}
-
-
-def draw_latency(path: Path, label: str, windows: dict[str, Any]) -> None:
-    with canvas(path, f"{label}: median latency, shaded to the 99th percentile", size=(6.4, 3.4)) as (axes,):
-        lengths = [int(length) for length in windows]
-        for key, name in SERIES.items():
-            median, slow = ([row[key][field] for row in windows.values()] for field in ("median_ms", "p99_ms"))
-            axes.plot(lengths, median, marker="o", label=name)
-            axes.fill_between(lengths, median, slow, alpha=0.15)
-        axes.set(xlabel="W, packets", ylabel="ms", ylim=(0, None))
-        axes.legend()
-
-
 LINES = {"tracking": "Tracker", "single": "Single fixes", "centroid": "Centroid"}
 
 

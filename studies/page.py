@@ -12,10 +12,14 @@ from driftloc.pipeline.site import Site, read_json, run_stage
 from driftloc.report.page import render
 from studies.audit_scores import PROTOCOLS
 from studies.claims import claims
-from studies.figures import DRAW, draw_latency
+from studies.figures import DRAW
 from studies.inputs import read_studies
 
 METRICS = ("metrics", "audit", "probes", "diagnostics", "forensics", "gradcam", "latency")
+
+
+def study_figure(site: Site, study: str) -> Path:
+    return site.reports.parent / "studies" / f"{site.name}-{study}.png"
 
 
 def draw_studies(site: Site) -> dict[str, list[tuple[Site, Any]]]:
@@ -25,7 +29,7 @@ def draw_studies(site: Site) -> dict[str, list[tuple[Site, Any]]]:
         sites = [Site(name, site.root) for name in runs[study]]
         studies[study] = [(own, read_json(own.reports / f"{study}.json")) for own in sites]
         for own, figures in studies[study]:
-            draw(own.figure(study), own.label, figures)
+            draw(study_figure(own, study), own.label, figures)
     return studies
 
 
@@ -39,13 +43,13 @@ def main(site: Site) -> None:
         )
     if missing := sorted(set(published["forensics"]) - set(measured["forensics"]["per_ap"])):
         raise DriftlocError(f"The write-up's {', '.join(missing)} are not in {site.name}. Name them in decode.names.")
-    draw_latency(site.figure("latency"), site.label, measured["latency"]["windows"])
     page = render(
         "studies.html",
         Path(__file__).with_name("templates"),
         site=site,
         published=published,
         claims=claims(published, measured),
+        study_figure=study_figure,
         protocols=PROTOCOLS,
         kinds=KINDS,
         studies=draw_studies(site),

@@ -72,7 +72,7 @@ def transfer_answers(
 
     Everything that is fitted for it, from the filters to the area, sees only the drawn takes.
     """
-    fit, donors = observed.params, observed.reference.select(links=observed.links.keys() - own.links)
+    fit, donors = observed.params, observed.reference.select(links=observed.reference.links.keys() - own.links)
     fusions = replace(observed, reference=donors).fit(fit).model.fusions
     tables = []
     for count in params.points:

@@ -1,12 +1,20 @@
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from projects import CHAIN, ROOT, make_site, run_stages
 
+from driftloc.model.files import load_model
+from driftloc.pipeline.site import Site
+from driftloc.pipeline.truth import read_rows
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
+# The tests run side by side already, and worker processes would hide what a test patches or counts.
+os.environ |= {"DRIFTLOC_JOBS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +28,22 @@ def shared():
 
 @pytest.fixture(scope="session")
 def tiny_site(tmp_path_factory):
-    """The simulated site after every stage of its chain. Tests only read it."""
-    site = make_site(tmp_path_factory.mktemp("tiny"))
-    run_stages(site, CHAIN)
-    return site
+    """The simulated site after every stage of its chain. Tests only read it, so all workers share one."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "tiny"
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "reports/demo/report.html").exists():
+            run_stages(make_site(folder), CHAIN)
+    return Site("demo", folder)
+
+
+@pytest.fixture(scope="session")
+def model(tiny_site):
+    return load_model(tiny_site.model)
+
+
+@pytest.fixture
+def table(tiny_site):
+    """The tiny site's survey table, with full paths."""
+    rows = read_rows(tiny_site).sort_values("row", ignore_index=True)
+    return pd.DataFrame({"file": rows["capture"].map(str), **rows[["x", "y", "role", "session", "point"]]})

@@ -1,8 +1,12 @@
 import re
+import runpy
 
 import pytest
 import results
 from projects import ROOT
+
+from driftloc.surveys.simulator.site import TINY, write_site
+from driftloc.terms import term
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
@@ -21,3 +25,14 @@ def test_links_lead_to_files(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+@pytest.mark.parametrize("page", ["python.md", "extending.md"])
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(term, "_KNOWN", dict(term.known_terms()))
+    write_site(TINY, tmp_path / "office")
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    assert examples
+    (tmp_path / "examples.py").write_text("\n".join(examples))
+    runpy.run_path("examples.py")

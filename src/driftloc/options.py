@@ -1,4 +1,4 @@
-"""Declares options without importing pydantic, which a device lacks."""
+"""Declares options as plain dataclasses. Only checking them needs pydantic, which is slow to load."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields

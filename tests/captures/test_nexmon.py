@@ -93,7 +93,7 @@ def test_chains_are_assembled_in_order_and_incomplete_frames_counted():
         pcap(frame(1) + shuffled + frame(3)[:3] + frame(4)[:2] + frame(4, mac="02:00:00:00:00:02"))
     )
     first, second = capture.streams()
-    assert (first.layout.receivers, first.layout.streams, len(second)) == (2, 2, 1)
+    assert (first.layout.antennas, first.layout.streams, len(second)) == (2, 2, 1)
     np.testing.assert_array_equal(first.csi, [[channel(64, 100 * n + chain) for chain in range(4)] for n in (1, 2)])
     assert list(capture.unframed.values()) == [5]
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from driftloc.surveys.simulator.receiver import receive
 from typer.testing import CliRunner
 
 from driftloc.cli.main import app
 from driftloc.surveys.simulator.pcap import pcap_bytes
+from driftloc.surveys.simulator.radio import receive
 
 AP, PHONE = "02:00:00:00:00:01", "02:00:00:00:00:99"
 

@@ -10,7 +10,7 @@ from driftloc.evaluation.pairs import pair_references, pair_tests
 
 
 def survey(*rows):
-    return pd.DataFrame(rows, columns=["capture", "role", "session", "point", "x", "y"])
+    return pd.DataFrame(rows, columns=["take", "role", "session", "point", "x", "y"])
 
 
 def test_the_published_pair_gives_the_published_table(shared):
@@ -20,7 +20,7 @@ def test_the_published_pair_gives_the_published_table(shared):
     )
     measured = compare(reference, test, splits=15)
     assert reference.shape == (3500, 52)
-    for name, quoted in yaml.safe_load((ROOT / "stages" / "published.yaml").read_text())["drift"].items():
+    for name, quoted in yaml.safe_load((ROOT / "studies" / "published.yaml").read_text())["drift"].items():
         assert measured[name]["covariance_distance"] == pytest.approx(quoted["covariance_distance"], abs=0.1)
         assert measured[name]["discriminator"] == pytest.approx(quoted["discriminator"], abs=0.04)
 

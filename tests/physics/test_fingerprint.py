@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from driftloc.captures.stream import Layout
-from driftloc.physics.fingerprint import FINGERPRINT_BLOCKS, fingerprint_features
+from driftloc.physics.fingerprint import FingerprintParams, fingerprint_features
+from driftloc.terms.spots import SpotsParams
 
 BINS = np.arange(30)
 
@@ -10,7 +11,9 @@ BINS = np.arange(30)
 def fingerprint(csi):
     packets, receivers, streams, _ = csi.shape
     layout = Layout(64, tuple(BINS), tuple(BINS), receivers, streams)
-    return fingerprint_features(csi.reshape(packets, -1, 30).astype(np.complex64), np.ones(packets), layout)
+    return fingerprint_features(
+        csi.reshape(packets, -1, 30).astype(np.complex64), np.ones(packets), layout, FingerprintParams()
+    )
 
 
 def channel(seed, receivers, streams):
@@ -25,7 +28,7 @@ def test_a_fingerprint_ignores_the_radio_but_not_the_place(receivers, streams, c
     turns = 1j ** rng.integers(4, size=(20, receivers, 1, 1)) * (-1) ** np.arange(streams)[:, None]
     clean, elsewhere = fingerprint(csi), fingerprint(channel(2, receivers, streams))
     received = fingerprint(csi * gain * np.exp(1j * (20 * phase + timing * BINS)) * turns)
-    assert len(clean.keys() & FINGERPRINT_BLOCKS) == len(clean) == count
+    assert len(clean.keys() & SpotsParams().blocks) == len(clean) == count
     for name, block in clean.items():
         np.testing.assert_allclose(received[name], block, atol=1e-3, err_msg=name)
         assert np.abs(elsewhere[name] - block).max() > 0.1, name

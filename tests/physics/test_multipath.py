@@ -1,11 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from driftloc.captures.stream import Layout
 from driftloc.errors import DriftlocError
 from driftloc.physics.frontend import equalise, fit_front_end
-from driftloc.physics.multipath import NOISE_FLOOR_BLOCKS, burst_features
+from driftloc.physics.multipath import NOISE_FLOOR_BLOCKS, MultipathParams, burst_features
+from driftloc.steps.estimates import Estimates
+from driftloc.steps.features import Features, FeaturesParams
 
 HT20 = np.r_[-28:0, 1:29]
 VHT80 = np.r_[-122:-1, 2:123]
@@ -42,7 +47,8 @@ def survey(captures=40, **settings):
 
 
 def features(csi, front_end):
-    return burst_features(csi, np.ones(len(csi)), front_end)
+    blocks = burst_features(csi[None], np.ones((1, len(csi))), front_end, MultipathParams())
+    return {name: block[0] for name, block in blocks.items()}
 
 
 def swap(csi):
@@ -153,11 +159,25 @@ def test_a_spur_on_one_side_of_dc_stays_out_of_the_noise_floor(front_end):
     np.testing.assert_allclose(features(spurred, front_end)["noise"], features(csi, front_end)["noise"], atol=1.5)
 
 
-def test_packets_without_weight_count_for_nothing(front_end):
+def test_rejected_packets_count_for_nothing(front_end):
     rng = np.random.default_rng(1)
     csi = burst(rng, 30)
-    spoilt = np.concatenate([1e4 * gaussian(rng, 10, 1, 56), csi])
-    assert_alike(burst_features(spoilt, np.r_[np.zeros(10), np.ones(30)], front_end), features(csi, front_end))
+    spoilt = np.concatenate([1e4 * gaussian(rng, 10, 1, 56), csi]).astype(np.complex64)
+    estimates = Estimates.unfiltered(Layout(64, (), ()), HT20, spoilt, np.zeros((40, 1)), np.zeros(40))
+    blocks = Features(FeaturesParams(), front_end)(replace(estimates, keep=np.arange(40) >= 10)).blocks
+    expected = features(csi, front_end)
+    assert_alike({name: blocks[name][0] for name in expected}, expected)
+
+
+@pytest.mark.parametrize("chains", [1, 2])
+def test_bursts_described_together_are_described_as_they_are_alone(chains):
+    rng, front_end = np.random.default_rng(1), fit_front_end(survey(chains=chains), HT20, 64)
+    bursts = np.array(
+        [burst(rng, 30, chains=chains), swap(burst(rng, 30, chains=chains)), burst(rng, 30, chains=chains)]
+    )
+    together = burst_features(bursts, np.ones((3, 30)), front_end, MultipathParams())
+    for index, csi in enumerate(bursts):
+        assert_alike({name: block[index] for name, block in together.items()}, features(csi, front_end), 1e-3)
 
 
 def test_too_little_to_fit_is_refused():

@@ -9,6 +9,8 @@ from projects import TOP_ROW, from_table, make_site, run_stages
 
 from driftloc.surveys.simulator.site import TINY, write_site
 
+pytestmark = pytest.mark.slow
+
 NULL_BINS = [0, 29, 30, 31, 32, 33, 34, 35]
 PAYLOAD = 16 + 42  # Record header, then Ethernet, IP and UDP.
 

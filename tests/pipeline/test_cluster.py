@@ -6,12 +6,14 @@ import sys
 
 import pytest
 from distributed import LocalCluster
-from driftloc.pipeline.parallel import parallel_map
 from projects import ROOT, make_site, run_stages
 
 from driftloc import DriftlocError
+from driftloc.parallel import parallel_map
 
-PARALLEL = ("decode", "forensics", "mfsd", "esc", "features", "augment", "train", "predict", "gradcam")
+pytestmark = pytest.mark.slow
+
+PARALLEL = ("decode", "forensics", "mfsd", "esc", "features", "coral", "train", "predict", "gradcam")
 STAGES = (
     "collect",
     "decode",
@@ -49,7 +51,8 @@ def test_two_local_workers_give_the_same_tables_as_one(tiny_site, tmp_path):
         command = [sys.executable, ROOT / "stages" / f"{stage}.py", site.name]
         subprocess.run(command, cwd=tmp_path, env=os.environ | {"DRIFTLOC_JOBS": "2"}, check=True)
     ours, theirs = (
-        {path.name: path.read_bytes() for path in (each.data / "forensics").iterdir()} for each in (site, tiny_site)
+        {path.name: path.read_bytes() for path in (each.data / "steps" / "repair").iterdir()}
+        for each in (site, tiny_site)
     )
     assert ours == theirs
 

@@ -17,6 +17,8 @@ from projects import shrink
 
 from driftloc.surveys.simulator.site import TINY, write_site
 
+pytestmark = pytest.mark.slow
+
 BIN = Path(sys.executable).parent
 KEY, SECRET = "test-key", "test-secret"
 ENVIRONMENT = {

@@ -17,20 +17,24 @@ import yaml
 from dvc.repo import Repo
 from projects import CHAIN, ROOT, tiny_params
 
+from driftloc.pipeline.code import write_checksums
+
+pytestmark = pytest.mark.slow
+
 MODULES = {
     "collect": "surveys/simulator/channel.py",
     "decode": "captures/nexmon.py",
     "forensics": "physics/forensics.py",
-    "mfsd": "physics/mfsd.py",
-    "esc": "physics/esc.py",
+    "mfsd": "steps/mfsd.py",
+    "esc": "steps/esc.py",
     "features": "physics/multipath.py",
-    "coral": "alignment/frame.py",
-    "augment": "physics/windows.py",
-    "train": "training/network.py",
-    "export": "training/export.py",
-    "gradcam": "training/gradcam.py",
+    "coral": "steps/coral.py",
+    "augment": "steps/windows.py",
+    "train": "network/resnet.py",
+    "export": "model/files.py",
+    "gradcam": "network/gradcam.py",
     "latency": "evaluation/latency.py",
-    "report": "report/page.py",
+    "report": "report/canvas.py",
 }
 OPTIONS = {
     "mfsd": "cutoff",
@@ -62,8 +66,10 @@ def recomputed(project, target="report@demo"):
 
 
 def stale(project):
+    """The stages that are out of date once `imports` has run, leaving out those that only follow from them."""
+    write_checksums(project / "stages", project / "data" / ".imports", (project / "src" / "driftloc",))
     with Repo(str(project)) as repo:
-        return {name.rsplit(":")[-1].split("@")[0] for name in repo.status()}
+        return {name.rsplit(":")[-1].split("@")[0] for name in repo.status()} - {"imports"}
 
 
 @pytest.fixture(scope="module")
@@ -73,9 +79,10 @@ def project(tmp_path_factory):
         shutil.copytree(ROOT / name, project / name, ignore=shutil.ignore_patterns("__pycache__", "template"))
     for name in ("dvc.yaml", ".gitignore", ".dvcignore"):
         shutil.copy(ROOT / name, project)
-    (project / "params.yaml").write_text(yaml.safe_dump(tiny_params()))
+    (project / "params.yaml").write_text(yaml.safe_dump(tiny_params(), sort_keys=False))
     run(project, "git init -q && dvc init -q && dvc config core.analytics false && dvc config core.check_update false")
     assert recomputed(project) == set(CHAIN)
+    assert recomputed(project, "latency@demo") == {"latency"}
     run(project, "git add -A && git commit -qm first")
     return project
 
@@ -99,6 +106,15 @@ def edited(path, change):
 
 def test_a_second_run_recomputes_nothing(project):
     assert recomputed(project) == set()
+    assert run(project, "git status --short") == ""
+
+
+def test_editing_a_figure_reruns_only_the_report(project):
+    with edited(
+        project / "src/driftloc/report/canvas.py", lambda text: text.replace('"font.size": 9', '"font.size": 8')
+    ):
+        assert recomputed(project) == {"report"}
+    run(project, "git checkout -q . && dvc checkout -q")
 
 
 @pytest.mark.parametrize("stage", CHAIN)
@@ -124,7 +140,10 @@ def test_adding_a_train_option_does_not_rerun_decode(project, downstream):
     params["train"]["novel"] = 1
     with (
         edited(project / "params.yaml", lambda _: yaml.safe_dump(params)),
-        edited(project / "src/driftloc/training/params.py", lambda text: text + '    novel: int = option(0, "New.")\n'),
+        edited(
+            project / "src/driftloc/model/params.py",
+            lambda text: text.replace("    seed: ", '    novel: int = option(0, "New.")\n    seed: '),
+        ),
     ):
         assert {"train"} <= recomputed(project, "train@demo") <= downstream["train"]
     # The same data and seed gave the same bytes, or git would see a change.
@@ -132,8 +151,9 @@ def test_adding_a_train_option_does_not_rerun_decode(project, downstream):
 
 
 def test_a_killed_stage_leaves_no_output_and_the_next_run_recovers(project):
-    output = project / "data" / "demo" / "features"
-    process = start(project, "dvc repro --force --single-item features@demo")
+    output = project / "data" / "demo" / "steps" / "features"
+    # With `exec`, waiting for the shell is waiting for DVC, whose lock names its process.
+    process = start(project, "exec dvc repro --force --single-item features@demo")
     while not list(output.parent.glob(".partial-*/features/*.parquet")):
         assert process.poll() is None, "the stage ended before it could be killed"
         time.sleep(0.002)

@@ -17,6 +17,10 @@ def upgrade(tmp_path, monkeypatch):
         package = tmp_path / "new" / "driftloc"
         (package / "template/stages.in").mkdir(parents=True)
         (package / "template/dvc.yaml.in").write_text("stages: {}\n")
+        params = project.shipped("params.yaml").read_text().replace("    esc: {}\n", "    esc: {}\n    novel: {}\n")
+        (package / "template/params.yaml.in").write_text(
+            params.replace("\nesc:", "\nnovel:\n  # New.\n  size: 3\n\nesc:")
+        )
         monkeypatch.setattr(project, "PACKAGE", package)
         return package
 
@@ -76,3 +80,16 @@ def test_a_copy_of_the_code_is_refused_since_it_is_not_what_runs(tmp_path):
     shutil.copytree(project.shipped("stages"), tmp_path / "stages")
     with pytest.raises(DriftlocError, match="should be a link"):
         project.refresh(tmp_path)
+
+
+def test_an_upgrade_adds_its_sections_and_keeps_the_users_values_and_comments(tmp_path, upgrade):
+    path = tmp_path / "site" / "params.yaml"
+    project.create(path.parent, None)
+    path.write_text(path.read_text().replace("  run: 12\n", "  run: 31  # Mine.\n"))
+    before = yaml.safe_load(path.read_text())
+    upgrade()
+    project.refresh(path.parent)
+    before["sites"]["site"]["novel"] = {}
+    assert yaml.safe_load(path.read_text()) == before | {"novel": {"size": 3}}
+    assert "run: 31  # Mine." in path.read_text()
+    assert "# New." in path.read_text()

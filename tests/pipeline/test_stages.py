@@ -5,13 +5,15 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from driftloc.physics.esc import EscParams
 from projects import CHAIN, TOP_ROW, from_table, make_site, run_stages
 from signals import clean_codes
 
 from driftloc import DriftlocError
 from driftloc.pipeline.site import read_json
+from driftloc.pipeline.steps import read_after
 from driftloc.pipeline.tables import TableWriter, read_table
+from driftloc.steps.esc import EscParams
+from driftloc.steps.features import Features
 from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.surveys.simulator.site import TINY, write_site
 
@@ -20,7 +22,7 @@ PHONE = "02:be:ef:be:ef:01"
 
 def test_every_packet_is_accounted_for(tiny_site):
     entering = read_json(tiny_site.reports / "stages" / "decode.json")["by"]["reference"]["kept"]
-    assert entering == sum(pq.read_metadata(table).num_rows for table in (tiny_site.data / "reference").iterdir())
+    assert entering == sum(pq.read_metadata(table).num_rows for table in (tiny_site.data / "reference").glob("02-*"))
     for stage in ("forensics", "mfsd", "esc", "features", "coral", "augment"):
         tally = read_json(tiny_site.reports / "stages" / f"{stage}.json")
         assert tally["kept"] + tally["rejected"] == entering, stage
@@ -44,9 +46,10 @@ def test_tables_round_trip_with_a_row_group_per_capture(tmp_path):
     with TableWriter(tmp_path / "table") as table:
         for capture in "ab":
             table.write(capture, columns)
-    ((capture, found),) = read_table(tmp_path / "table", {"b"})
-    assert (capture, pq.read_metadata(tmp_path / "table").num_row_groups) == ("b", 2)
-    np.testing.assert_equal(found, columns)
+    found = read_table(tmp_path / "table")
+    assert (list(found), pq.read_metadata(tmp_path / "table").num_row_groups) == (["a", "b"], 2)
+    np.testing.assert_equal(found["b"], columns)
+    assert found["b"]["keep"].dtype == bool
 
 
 @pytest.mark.parametrize(
@@ -60,11 +63,11 @@ def test_tables_round_trip_with_a_row_group_per_capture(tmp_path):
 )
 def test_bad_params_are_named(tmp_path, overrides, message):
     with pytest.raises(DriftlocError, match=message):
-        make_site(tmp_path, **overrides).params("esc", EscParams)
+        make_site(tmp_path, **overrides).params[EscParams]
 
 
 def test_a_site_overrides_one_option_and_keeps_the_rest(tmp_path):
-    assert make_site(tmp_path, esc={"run": 30}).params("esc", EscParams) == replace(EscParams(), run=30)
+    assert make_site(tmp_path, esc={"run": 30}).params[EscParams] == replace(EscParams(), run=30)
 
 
 @pytest.fixture
@@ -77,6 +80,7 @@ def site_of(survey, folder):
     return make_site(folder / "project", collect=from_table(folder / "survey.csv"))
 
 
+@pytest.mark.slow
 def test_without_test_rows_the_score_is_of_held_out_references_and_says_so(survey, tmp_path):
     site = site_of(survey[survey["role"] == "reference"], tmp_path)
     run_stages(site, CHAIN)
@@ -86,6 +90,7 @@ def test_without_test_rows_the_score_is_of_held_out_references_and_says_so(surve
     assert "held-out reference captures" in (site.reports / "report.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_passing_phone_a_deaf_capture_and_a_row_without_coordinates(survey, tmp_path):
     phone = pcap_bytes(clean_codes(0, 50), PHONE, -50.0)
     with (tmp_path / survey["file"][0]).open("ab") as capture:
@@ -115,3 +120,17 @@ def test_an_unreadable_capture_is_named_as_in_the_table(survey, tmp_path):
 def test_too_few_points_give_the_remedy(survey, tmp_path):
     with pytest.raises(DriftlocError, match="survey more points"):
         run_stages(site_of(survey[:2], tmp_path), ("collect", "decode"))
+
+
+def test_a_filter_stores_its_verdicts_and_not_the_packets_again(tiny_site):
+    for step in ("mfsd", "esc"):
+        tables = list((tiny_site.data / "steps" / step).glob("*.parquet"))
+        assert {tuple(pq.read_schema(table).names) for table in tables} == {
+            ("take", "score", "keep", "weight", "reason")
+        }
+
+
+def test_bursts_know_their_time_within_the_take(tiny_site):
+    for heard in read_after(tiny_site, Features).values():
+        for bursts in heard.values():
+            assert bursts.time_s == pytest.approx([TINY.packets / 10 / 2], abs=0.5)

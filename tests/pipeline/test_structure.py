@@ -9,33 +9,68 @@ from dataclasses import fields
 
 import pytest
 import sync
-import yaml
 from dvc.utils.hydra import apply_overrides
 from dvc.utils.serialize import load_yaml
-from imports import ROOT, SOURCE, code_of, imported_names
+from projects import ROOT, STAGES, STUDIES, copy_of
 
-PACKAGE = SOURCE / "driftloc"
-DEVICE = ["captures", "physics", "alignment", "runtime"]
-LAYERS = [*DEVICE, "surveys", "training", "evaluation", "report", "pipeline", "cli"]
-STAGES = {name: stage["do"] for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items()}
+from driftloc.pipeline.code import PACKAGE, code_of, imported_names
+from driftloc.steps.step import STEPS
+
+DEVICE = ["captures", "physics", "stats", "steps", "terms", "upkeep", "live"]
+LAYERS = [
+    *("captures", "physics", "stats", "surveys", "steps", "terms", "model", "upkeep", "live"),
+    *("network", "evaluation", "pipeline", "report", "cli"),
+]
 INFORMS_POSITIONS = ["forensics", "mfsd", "esc", "features", "coral", "augment", "train", "export", "adapt", "predict"]
 
 
-def test_declared_code_and_params_match_the_imports():
-    assert (ROOT / "dvc.yaml").read_text() == sync.pipeline_text(), "run `make sync`"
+def code(stage):
+    return code_of(ROOT / "stages" / f"{stage}.py")
 
 
-def test_params_lists_every_option_with_its_description():
-    assert (ROOT / "params.yaml").read_text() == sync.params_text(), "run `make sync`"
+def test_each_stage_depends_on_its_own_list_of_code():
+    for stages, folder in ((STAGES, ".imports"), (STUDIES, ".study-imports")):
+        for name in stages.keys() - {"imports", "checksum"}:
+            assert f"data/{folder}/{name}" in stages[name]["deps"]
+    watched = {f"studies/{path.name}" for path in (ROOT / "studies").glob("[a-z]*.py")}
+    assert set(STUDIES["imports"]["deps"]) == {"src/driftloc", *watched}
 
 
-@pytest.mark.parametrize("stage", ["decode", "predict"])
-def test_reading_imports_agrees_with_running_them(stage):
-    script = ROOT / "stages" / f"{stage}.py"
-    program = f"import runpy, sys; runpy.run_path({str(script)!r}); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
-    files = {path for name in loaded if (path := SOURCE / f"{name.replace('.', '/')}.py").is_file()}
-    assert files == set(code_of(script)[1:])
+def test_the_stages_follow_the_order_of_steps():
+    def steps(paths):
+        return [path.rpartition("/")[2] for path in paths if isinstance(path, str) and "/steps/" in path]
+
+    makers = {step: stage for stage in STAGES.values() for step in steps(stage.get("outs", ()))}
+    assert tuple(makers) == STEPS
+    assert [steps(makers[step]["deps"])[-1] for step in STEPS[1:]] == list(STEPS[:-1])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("params.yaml", sync.params_text), ("studies/params.yaml", sync.studies_text)]
+)
+def test_params_lists_every_option_with_its_description(name, text):
+    assert (ROOT / name).read_text() == text(), "run `make sync`"
+
+
+def test_every_section_of_options_belongs_to_a_stage():
+    assert {name.split(".")[0] for name in sync.option_classes("driftloc")} == set(sync.declared_sections())
+
+
+@pytest.mark.parametrize("stage", ["decode", "esc", "augment", "predict"])
+def test_reading_imports_agrees_with_running_them(tiny_site, tmp_path, stage):
+    script = str(ROOT / "stages" / f"{stage}.py")
+    program = f"import runpy, sys; runpy.run_path({script!r}, run_name='__main__'); print(*sys.modules)"
+    folder = copy_of(tiny_site, tmp_path).root
+    loaded = subprocess.check_output([sys.executable, "-c", program, "demo"], cwd=folder, text=True).split()
+    assert {name for name in loaded if (PACKAGE.parent / f"{name.replace('.', '/')}.py").is_file()} == set(code(stage))
+
+
+def test_only_the_report_draws_and_only_readers_of_raw_captures_hold_a_decoder():
+    def running(package):
+        return {stage for stage in STAGES if any(name.startswith(package) for name in code(stage))}
+
+    assert running("driftloc.report") == {"report"}
+    assert not running("driftloc.captures.esp32") & set(INFORMS_POSITIONS)
 
 
 def test_an_experiment_can_override_one_sites_option(tmp_path):
@@ -51,8 +86,15 @@ def test_sub_packages_run_no_code_that_a_stage_could_miss():
 
 
 def test_every_option_is_used():
-    code = "".join(path.read_text() for folder in (PACKAGE, ROOT / "stages") for path in folder.rglob("*.py"))
-    options = [option.name for cls in sync.option_classes().values() for option in fields(cls)]
+    code = "".join(
+        path.read_text() for folder in (PACKAGE, ROOT / "stages", ROOT / "studies") for path in folder.rglob("*.py")
+    )
+    options = [
+        option.name
+        for package in ("driftloc", "studies")
+        for cls in sync.option_classes(package).values()
+        for option in fields(cls)
+    ]
     assert [name for name in options if not re.search(rf"\.{name}\b", code)] == []
 
 
@@ -62,12 +104,15 @@ def test_each_package_imports_only_from_those_before_it(layer):
     used = {name.split(".")[1] for name in names if name.startswith("driftloc.")}
     assert not used & set(LAYERS[LAYERS.index(layer) + 1 :])
     if layer in DEVICE:
-        assert {name.split(".")[0] for name in names} - sys.stdlib_module_names <= {"driftloc", "numpy", "onnxruntime"}
+        outside = {name.split(".")[0] for name in names} - sys.stdlib_module_names
+        # Fitting a radio map loads SciPy when it starts. The device's commands are tested without it.
+        assert outside <= {"driftloc", "numpy", "onnxruntime", *["scipy"] * (layer == "stats")}
 
 
 @pytest.mark.parametrize("stage", INFORMS_POSITIONS)
 def test_no_stage_that_informs_a_position_can_reach_the_truth(stage):
-    inputs = {dep.split("/")[2] for dep in STAGES[stage]["deps"] if dep.startswith(("data/", "reports/"))}
-    allowed = {"index", "reference", "source.json", *INFORMS_POSITIONS, "model.driftloc", "state"}
+    inputs = {dep.split("/")[2] for dep in STAGES[stage]["deps"] if dep.startswith(("data/$", "reports/"))}
+    allowed = {"reference", "steps", "augment", "train", "model.driftloc", "state"}
     assert inputs <= allowed | ({"test"} if stage in ("adapt", "predict") else set())
-    assert not any("truth.parquet" in path.read_text() for path in code_of(ROOT / "stages" / f"{stage}.py"))
+    files = ROOT / "stages" / f"{stage}.py", *code(stage).values()
+    assert not any("truth.parquet" in path.read_text() for path in files)

@@ -1,17 +1,20 @@
 """Both pages, as a browser shows them."""
 
-import runpy
-import shutil
+from dataclasses import replace
 from urllib.parse import urlparse
 
 import pandas as pd
 import pytest
 import yaml
 from browser import chromium
-from projects import ROOT, run_stages
+from projects import ROOT, copy_of, run_stages, run_study
 
 from driftloc.errors import DriftlocError
-from driftloc.pipeline.site import Site, read_json
+from driftloc.model.files import load_model, save_model
+from driftloc.pipeline.site import read_json
+from studies.figures import DRAW
+
+pytestmark = pytest.mark.slow
 
 HOSTILE = "<script>document.title = 'ran'</script>"
 LOOK_AT_VIEW = """
@@ -20,11 +23,6 @@ const centre = (boxes) => ["x", "y"].map((axis) => boxes.reduce((sum, each) => s
 document.getAnimations().forEach((each) => each.finish());
 return [centre(box("svg .earlier")), centre(box("svg .later")), box("svg .later").map((each) => each.x)];
 """
-
-
-def copy_of(site, folder):
-    shutil.copytree(site.root, folder, dirs_exist_ok=True)
-    return Site(site.name, folder)
 
 
 def edit_params(site, **changes):
@@ -47,20 +45,18 @@ def browser():
 def studied(tiny_site, tmp_path_factory):
     """The tiny site after every study, with a write-up that quotes some of its own figures."""
     site = copy_of(tiny_site, tmp_path_factory.mktemp("studies"))
-    script = shutil.copy(ROOT / "stages" / "studies.py", site.root)
-    stage = runpy.run_path(script)
-    edit_params(site, **{key: [site.name] for key in stage["STUDIES"].values()})
-    edit_params(site, ablations={"groups": ["packets", "network"], "packets": 100, "seeds": 2})
-    run_stages(site, ["audit", *stage["STUDIES"]])
-    published = yaml.safe_load((ROOT / "stages" / "published.yaml").read_text())
+    run_stages(site, ["latency"])
+    for study in ("audit", *DRAW):
+        run_study(site, study, **({"groups": ["packets", "network"], "seeds": 2} if study == "ablations" else {}))
+    published = yaml.safe_load((ROOT / "studies" / "published.yaml").read_text())
     pair, receivers = (read_json(site.reports / f"{name}.json") for name in ("diagnostics", "forensics"))
     published["drift"] = {name: pair["pair"][name] for name in published["drift"]}
     published["forensics"] = {"AP1": {"coherence": receivers["per_ap"]["AP1"]["coherence"], "retrieval": 0.01}}
     published["latency"] |= {"window": 10, "longer_window": 40}
 
     def publish(**changes):
-        (site.root / "published.yaml").write_text(yaml.safe_dump(published | changes))
-        stage["main"](site)
+        (site.root / "studies" / "published.yaml").write_text(yaml.safe_dump(published | changes))
+        run_study(site, "page")
         return site.root / "reports" / "studies.html"
 
     return publish
@@ -84,7 +80,7 @@ def test_the_switch_moves_the_packets_and_changes_the_score(browser, tiny_site):
 def test_a_point_named_script_stays_text(browser, tiny_site, tmp_path):
     site = copy_of(tiny_site, tmp_path)
     edit_survey(site, lambda survey: survey.assign(point=HOSTILE, file=HOSTILE))
-    predictions = site.reports / "predictions.parquet"
+    predictions = site.data / "scored.parquet"
     pd.read_parquet(predictions).assign(point=HOSTILE, file=HOSTILE).to_parquet(predictions)
     run_stages(site, ["diagnostics", "report"])
     browser.get((site.reports / "report.html").as_uri())
@@ -136,7 +132,7 @@ def test_every_leaky_protocol_is_labelled(browser, studied):
 @pytest.mark.parametrize(
     ("change", "kind", "words"),
     [
-        (lambda survey: survey.assign(point=survey["capture"]), "nearest", "nearest reference capture"),
+        (lambda survey: survey.assign(point=survey["take"]), "nearest", "nearest reference capture"),
         (lambda survey: survey[survey["role"] == "reference"], "halves", "two halves"),
     ],
 )
@@ -169,3 +165,14 @@ def test_a_point_without_a_pair_is_refused_with_one_that_has(tiny_site, tmp_path
     edit_params(site, diagnostics={"point": "nowhere"})
     with pytest.raises(DriftlocError, match=r"'nowhere'.*such as 'P\d+'"):
         run_stages(site, ["diagnostics"])
+
+
+@pytest.mark.parametrize("weight", [0.0, 0.4])
+def test_the_network_is_featured_only_if_it_has_weight(tiny_site, tmp_path, weight):
+    site = copy_of(tiny_site, tmp_path)
+    model = load_model(site.model)
+    weights = {"map": 0.3, "rssi": 1.0, "network": weight}
+    fusions = model.fusions | {"default": replace(model.fusions["default"], weights=weights)}
+    save_model(site.model, replace(model, fusions=fusions, validation=model.validation | {"weights": weights}))
+    run_stages(site, ["report"])
+    assert ("network" in (site.reports / "report.html").read_text().lower()) == bool(weight)

@@ -127,12 +127,12 @@ def test_what_is_stored_does_not_depend_on_where_the_survey_lies(tmp_path):
     files = stored("here")
     assert files == stored("there")
     row = pd.read_parquet(tmp_path / "here/survey.parquet").iloc[-1]
-    assert files[row["capture"]] == (tmp_path / "raw-here" / row["file"]).read_bytes()
+    assert files[row["take"]] == (tmp_path / "raw-here" / row["file"]).read_bytes()
 
 
 def test_copies_and_empty_files_are_refused_by_row(tmp_path):
     survey = read_survey(write_site(TINY, tmp_path))
-    shutil.copyfile(survey["path"][0], survey["path"][12])
+    shutil.copyfile(survey["capture"][0], survey["capture"][12])
     (tmp_path / survey["file"][1]).write_bytes(b"")
     with pytest.raises(DriftlocError, match=r"row 3: .* is empty.*\nrow 14: .* in row 2, so it would be both"):
         store(survey, "survey.csv", tmp_path)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from driftloc.captures.reader import decode_capture
-from driftloc.surveys.simulator import channel, receiver
+from driftloc.surveys.simulator import channel, radio
 from driftloc.surveys.simulator.channel import Building, Walls
 from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.surveys.simulator.site import TINY, simulate, write_site
@@ -25,7 +25,7 @@ def room(reflection, partition=None):
 
 def power_between(building, start, end):
     paths = channel.specular_paths(building, np.array(start), np.array(end))
-    return receiver.power_db(channel.frequency_response(*paths)[None])[0]
+    return radio.power_db(channel.frequency_response(*paths)[None])[0]
 
 
 def test_free_space_follows_friis_and_a_wall_adds_its_loss():
@@ -57,9 +57,9 @@ def test_furniture_drifts_with_time():
 
 def test_the_receiver_has_a_real_ones_levels_and_faults():
     rng = np.random.default_rng(0)
-    codes, rssi = receiver.receive(np.full((3000, 64), 10 ** (-70 / 20), complex), 15.0, rng)
+    codes, rssi = radio.receive(np.full((3000, 64), 10 ** (-70 / 20), complex), 15.0, rng)
     assert rssi.mean() == pytest.approx(-55, abs=0.1)
-    assert 500 < 10 ** (np.median(receiver.power_db(codes)) / 20) < 680
+    assert 500 < 10 ** (np.median(radio.power_db(codes)) / 20) < 680
     assert np.mean(codes[:, 1:] == codes[:, :-1]) == pytest.approx(0.003, rel=0.25)
     assert len(np.unique(codes[:, 0])) == 1
     assert np.abs(codes[0, 0]) > 2900
@@ -68,15 +68,15 @@ def test_the_receiver_has_a_real_ones_levels_and_faults():
 @pytest.mark.parametrize(("dbm", "share"), [(-50, 0.0), (-30, 0.5)])
 def test_only_strong_signals_clip(dbm, share):
     response = (1 + 0.9 * np.exp(2j * np.pi * channel.SUBCARRIERS / 32)) * np.ones((1000, 1))
-    codes, _ = receiver.receive(response, dbm - receiver.power_db(response)[0], np.random.default_rng(0))
-    parts = np.abs([codes.real, codes.imag])[..., receiver.OCCUPIED]
+    codes, _ = radio.receive(response, dbm - radio.power_db(response)[0], np.random.default_rng(0))
+    parts = np.abs([codes.real, codes.imag])[..., radio.OCCUPIED]
     assert parts.max() <= 8192
     assert (parts >= 8191).any(axis=(0, 2)).mean() == pytest.approx(share, abs=0.15 * bool(share))
 
 
 def test_stuck_bins_copy_the_bin_stored_before():
     stuck = np.isin(np.arange(64), [1, 10, 11])[None]
-    assert receiver.stick_bins(np.arange(64)[None], stuck)[0, [0, 1, 2, 9, 10, 11, 12]].tolist() == [
+    assert radio.stick_bins(np.arange(64)[None], stuck)[0, [0, 1, 2, 9, 10, 11, 12]].tolist() == [
         0,
         0,
         2,

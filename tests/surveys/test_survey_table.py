@@ -37,7 +37,7 @@ def read(tmp_path):
 def test_a_clean_table(read, tmp_path):
     survey = read(CLEAN)
     assert survey["file"][0] == "caps/salle à manger.pcap"
-    assert survey["path"][1] == str(tmp_path / "caps/b.pcap")
+    assert survey["capture"][1] == str(tmp_path / "caps/b.pcap")
     np.testing.assert_equal(
         survey[["x", "y", "rssi"]].to_numpy(), [[0.5, 1.25, -50], [-2.125, 10, np.nan], [np.nan, np.nan, -61.5]]
     )
@@ -87,12 +87,12 @@ def test_a_workbook_with_other_sheets_and_typed_cells(read, tmp_path):
 
 
 def test_files_are_found_from_anywhere_and_in_any_case(read, tmp_path, monkeypatch):
-    expected = read(CLEAN)["path"].tolist()
+    expected = read(CLEAN)["capture"].tolist()
     (tmp_path / "survey.csv").write_text(
         CLEAN.replace("caps/b.pcap", "CAPS/B.pcap").replace("caps/c", f"{tmp_path}/caps/c"), encoding="utf-8"
     )
     monkeypatch.chdir(tmp_path / "caps")
-    assert all(map(os.path.samefile, read_survey("../survey.csv")["path"], expected))
+    assert all(map(os.path.samefile, read_survey("../survey.csv")["capture"], expected))
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from driftloc.model.params import TrainParams
 from driftloc.network.resnet import Regressor
 
 INFERENCE_BATCH = 512
+MOST_WATCHED = 128  # Windows that each epoch is scored on, for the learning curve.
 
 N = TypeVar("N", bound=Regressor)
 
@@ -46,6 +47,8 @@ def descend(
         return OneCycleLR(optimiser, params.learning_rate, total_steps=steps * params.epochs)
 
     history = []
+    if held_out is not None:
+        held_out = held_out[np.arange(0, len(held_out.spectra), -(-len(held_out.spectra) // MOST_WATCHED))]
     for epoch, (network, error) in enumerate(
         islice(epochs(build, examples, params, _distance, one_cycle), params.epochs)
     ):

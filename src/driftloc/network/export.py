@@ -6,9 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-import onnx
 import torch
-from onnx import numpy_helper
 
 from driftloc.arrays import Floats
 from driftloc.model.params import NetworkParams
@@ -17,10 +15,12 @@ from driftloc.network.resnet import PositionNetwork
 
 def with_weights(graph: bytes, arrays: Mapping[str, Floats]) -> bytes:
     """A graph of `trace`, with a trained network's `arrays` in place of its own."""
+    import onnx  # Only the train stage pays for loading it.
+
     model = onnx.load_from_string(graph)
     for initializer in model.graph.initializer:
         if initializer.name in arrays:
-            initializer.CopyFrom(numpy_helper.from_array(arrays[initializer.name], initializer.name))
+            initializer.CopyFrom(onnx.numpy_helper.from_array(arrays[initializer.name], initializer.name))
     return model.SerializeToString()
 
 

@@ -40,11 +40,11 @@ def code_of(script: Path, packages: tuple[Path, ...] = (PACKAGE,)) -> dict[str, 
 
 
 def write_checksums(scripts: Path, folder: Path, packages: tuple[Path, ...] = (PACKAGE,)) -> None:
-    """For each of the `scripts`, a file with a line for each module that it reaches and a digest of its text."""
+    """For each of the `scripts`, a file with a digest of its text, and of each module that it reaches."""
     with replacing(folder) as draft:
         draft.mkdir()
         for script in scripts.glob("*.py"):
-            modules = code_of(script, packages).items()
+            modules = {script.name: script, **code_of(script, packages)}.items()
             lines = (f"{hashlib.sha256(path.read_bytes()).hexdigest()[:16]}  {name}\n" for name, path in modules)
             (draft / script.stem).write_bytes("".join(lines).encode())
 
@@ -54,4 +54,6 @@ def _by_name(module: str, modules: dict[str, Path]) -> set[str]:
     package, _, name = module.rpartition(".")
     if package == "driftloc.steps" and name in STEPS:
         return {f"{package}.{step}" for step in STEPS[: STEPS.index(name)]}
-    return {other for other in modules if other.startswith(f"{package}.")} if module == "driftloc.terms.term" else set()
+    if module == "driftloc.terms.term":
+        return {other for other in modules if other.startswith(f"{package}.") and not other.endswith("__init__")}
+    return set()

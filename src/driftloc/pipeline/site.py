@@ -39,8 +39,8 @@ class Site:
 
     @property
     def source(self) -> dict[str, Any]:
-        """Where the captures came from: `simulated`, `title`, `credit`."""
-        return read_json(self.data / "source.json")
+        """Where the captures came from: `simulated`, `title`, `credit`, `left_out`."""
+        return read_json(self.data / "reference" / "source.json")
 
     @property
     def label(self) -> str:

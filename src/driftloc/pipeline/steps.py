@@ -1,4 +1,4 @@
-"""Runs one step between Parquet tables. data/<site>/<step> holds, for each link, the fitted step and what it measured.
+"""Runs one step between Parquet tables. data/<site>/steps/<step> holds each link's fitted step and what it measured.
 
 No step stores what it passes on unchanged. Reading applies the stored steps to what they measured, which is cheap.
 """
@@ -22,7 +22,7 @@ AnyStep = Step[Any, Any]
 def run_step(site: Site, step: type[AnyStep]) -> dict[str, Tally]:
     """Fits `step` to what the steps before it give, and returns its tally for each link, by name."""
     survey, params = _read_through(site, STEPS.index(step.name)), site.params.of(step)
-    with site.output(step.name) as folder:
+    with site.output(f"steps/{step.name}") as folder:
 
         def one_link(link: str) -> Tally:
             fitted, measurements = step.fit_measure(survey, link, params)
@@ -48,7 +48,7 @@ def read_after(site: Site, step: type[AnyStep], skip: Collection[str] = ()) -> S
 
 
 def read_step(site: Site, name: str, link: str) -> Any:
-    return archive.load(link_file(site.data / name, link, "fit"), Step)  # type: ignore[type-abstract]
+    return archive.load(link_file(site.data / "steps" / name, link, "fit"), Step)  # type: ignore[type-abstract]
 
 
 def _read_through(site: Site, count: int, skip: Collection[str] = ()) -> Survey[Any]:
@@ -63,7 +63,7 @@ def _read_through(site: Site, count: int, skip: Collection[str] = ()) -> Survey[
 
 
 def _applied(site: Site, name: str, link: str, before: Survey[Any] | None, skip: Collection[str]) -> OnDemand[Any]:
-    step, folder = read_step(site, name, link), site.data / name
+    step, folder = read_step(site, name, link), site.data / "steps" / name
     files = {path.suffixes[-2][1:]: path for path in folder.glob(link_file(folder, link, "*.parquet").name)}
     tables = {table: read_table(path) for table, path in files.items() if table not in skip}
 

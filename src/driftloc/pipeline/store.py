@@ -1,5 +1,5 @@
-"""The decoded survey in data/<site>: `index` names the links and labels the reference; `reference` and `test` hold
-the frames, with no clock, sequence number or channel.
+"""The decoded survey in data/<site>: `reference` and `test` hold each link's frames, with no clock, sequence number
+or channel. `reference` also names the links and holds its labels.
 """
 
 from collections.abc import Mapping
@@ -59,12 +59,12 @@ def write_sessions(folder: Path, sessions: Mapping[str, list[str]]) -> None:
 
 
 def read_index(site: Site) -> Index:
-    return archive.load(site.data / "index" / "links.fit", Index)
+    return archive.load(site.data / "reference" / "links.fit", Index)
 
 
 def read_labels(site: Site) -> dict[str, Label]:
     """Of the reference, by take."""
-    rows = pq.ParquetFile(site.data / "index" / "labels.parquet").read().to_pylist()
+    rows = pq.ParquetFile(site.data / "reference" / "labels.parquet").read().to_pylist()
     return {row["take"]: Label((row["x"], row["y"]), row["session"]) for row in rows}
 
 

@@ -33,7 +33,9 @@ class TableWriter:
         arrays = [_to_arrow(values) for values in columns.values()]
         rows = len(arrays[0])
         shapes = {name: [values.dtype.str, values.shape[1:]] for name, values in columns.items()}
-        table = pa.table([pa.repeat(take, rows), *arrays], ["take", *columns], metadata={"shapes": json.dumps(shapes)})
+        table = pa.Table.from_arrays(
+            [_names(take, rows), *arrays], ["take", *columns], metadata={"shapes": json.dumps(shapes)}
+        )
         if self._writer is None:
             # Split into bytes, whole codes held as floats are half zeros.
             split = [f"{name}.list.element" for name, values in columns.items() if values.ndim > 1]
@@ -63,13 +65,17 @@ def read_table(path: Path) -> Mapping[str, Columns]:
 
 
 def _to_arrow(values: NDArray[Any]) -> pa.Array:
-    if values.ndim == 1:
-        return pa.array(values)
-    flat = np.ascontiguousarray(values).reshape(-1).view(values.real.dtype)
-    return pa.FixedSizeListArray.from_arrays(pa.array(flat), len(flat) // len(values))
+    """Through buffers, since `pa.array` would load pandas, which takes longer than some stages do."""
+    flat = np.ascontiguousarray(values).reshape(-1).view(np.uint8 if values.dtype == bool else values.real.dtype)
+    array = pa.Array.from_buffers(pa.from_numpy_dtype(flat.dtype), len(flat), [None, pa.py_buffer(flat)])
+    return array if values.ndim == 1 else pa.FixedSizeListArray.from_arrays(array, len(flat) // len(values))
+
+
+def _names(take: str, rows: int) -> pa.Array:
+    text = take.encode()
+    offsets = np.arange(rows + 1, dtype=np.int32) * len(text)
+    return pa.StringArray.from_buffers(rows, pa.py_buffer(offsets), pa.py_buffer(text * rows))
 
 
 def _to_numpy(array: pa.Array, dtype: str, shape: list[int]) -> NDArray[Any]:
-    if not shape:
-        return array.to_numpy(zero_copy_only=False)
-    return array.flatten().to_numpy().view(dtype).reshape(len(array), *shape)
+    return np.from_dlpack(array.values if shape else array).view(dtype).reshape(len(array), *shape)

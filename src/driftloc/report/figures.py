@@ -125,7 +125,7 @@ STAGE_FIGURES = (
 
 def _draw_scores(site: Site, step: str, what: str, score: str, limit: Callable[[Any], float]) -> None:
     """A sample of a filter's scores, and the limit beyond which it rejects a packet."""
-    verdicts = read_tables(site, step, read_labels(site), "verdicts.parquet")
+    verdicts = read_tables(site, f"steps/{step}", read_labels(site), "verdicts.parquet")
     with link_panels(site, step, f"{what} of a few captures", score, "packets") as panels:
         for link, axes in panels.items():
             scores = np.concatenate([own["score"] for own in islice(verdicts.links[link].values(), TAKES_SHOWN)])

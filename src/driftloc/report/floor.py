@@ -54,7 +54,7 @@ def model_figure(model: Model, fixes: Sequence[Fix]) -> Figure:
         title += f": {scores['mde_m']:.2f} m on held-out points, centroid {scores['centroid_mde_m']:.2f} m"
     with canvas(None, title, size=_floor_size(area.cells)) as (axes,):
         axes.plot(*area.cells.T, ".", color="0.85", markersize=3, zorder=0)
-        points = axes.scatter(*area.cells[: area.points].T, 30, model.point_errors, "s")
+        points = axes.scatter(*area.cells[: area.points].T, 30, model.point_errors, marker="s")
         if model.point_errors is not None:
             axes.figure.colorbar(points, label="error when held out, m")
         for fix in fixes:
