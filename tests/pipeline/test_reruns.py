@@ -162,6 +162,7 @@ def test_a_killed_stage_leaves_no_output_and_the_next_run_recovers(project):
     assert not output.exists()
     run(project, "dvc repro report@demo && git diff --exit-code")
     assert stale(project) == set()
+    run(project, "python stages/features.py demo")  # DVC took the output from its cache.
     assert not list(output.parent.glob(".partial-*"))
 
 

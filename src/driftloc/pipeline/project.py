@@ -22,7 +22,7 @@ from driftloc.errors import DriftlocError
 SITE = "site"
 MARKER = ".driftloc"  # Holds the hash of dvc.yaml as it was last written, which tells a user's edit from an upgrade.
 SITES_HEADING = "# Sites\n"
-BYTECODE = "__pycache__"
+UNHASHED = ("__pycache__", ".partial-*")  # What Python and a killed stage leave in folders that DVC hashes.
 PACKAGE = Path(__file__).resolve().parents[1]
 CREATED = (MARKER, ".dvc", ".gitignore", "dvc.yaml", "dvc.lock", "params.yaml", "stages", "src/driftloc")
 IGNORED = """
@@ -120,8 +120,8 @@ def refresh(root: Path) -> None:
 
     ignored = root / ".dvcignore"
     rules = ignored.read_text("utf-8") if ignored.exists() else ""
-    if BYTECODE not in rules.split():  # DVC hashes the package's folder, to which Python adds as it runs.
-        write_text(ignored, f"{rules}\n{BYTECODE}\n")
+    if missing := [rule for rule in UNHASHED if rule not in rules.split()]:
+        write_text(ignored, "\n".join([rules, *missing, ""]))
     complete_params(root / "params.yaml")
 
     pipeline, marker, current = root / "dvc.yaml", root / MARKER, digest(shipped("dvc.yaml"))
