@@ -151,7 +151,7 @@ train:
   # Folds of whole reference points that validate the network.
   network_folds: 3
   # Passes over a link's windows. A small survey repeats within a pass.
-  epochs: 15
+  epochs: 8
   # Windows per step.
   batch: 64
   # Steps in a pass over a small survey.

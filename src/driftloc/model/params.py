@@ -19,7 +19,7 @@ class TrainParams:
     )
     folds: int = option(9, "Folds of whole reference points that validate the maps.", ge=2)
     network_folds: int = option(3, "Folds of whole reference points that validate the network.", ge=2)
-    epochs: int = option(15, "Passes over a link's windows. A small survey repeats within a pass.", ge=1)
+    epochs: int = option(8, "Passes over a link's windows. A small survey repeats within a pass.", ge=1)
     batch: int = option(64, "Windows per step.", ge=2)
     fewest_steps: int = option(16, "Steps in a pass over a small survey.", ge=1)
     learning_rate: float = option(0.005, "The peak of the one-cycle schedule.", gt=0)
