@@ -6,8 +6,9 @@ import pytest
 from driftloc.captures.reader import decode_capture
 from driftloc.surveys.simulator import channel, radio
 from driftloc.surveys.simulator.channel import Building, Walls
+from driftloc.surveys.simulator.day import route_through
 from driftloc.surveys.simulator.pcap import pcap_bytes
-from driftloc.surveys.simulator.site import TINY, simulate, write_site
+from driftloc.surveys.simulator.site import TINY, first_day, simulate, write_site
 from driftloc.surveys.table import read_survey
 
 
@@ -114,3 +115,44 @@ def test_the_seed_alone_decides_the_reference():
 
     assert reference(TINY) == reference(replace(TINY, days=(), test_points=9))
     assert reference(TINY) != reference(replace(TINY, seed=1))
+
+
+def heard_by_day(**changes):
+    """What the first reference point hears on each day: by AP number, the mean RSSI and the noise floor in dB."""
+    days = {}
+    for capture in simulate(replace(TINY, columns=2, rows=1, spacing=12.0, test_points=4, days=(1, 2), **changes)):
+        if capture.point == "P1":
+            days[capture.day] = {
+                int(address[-2:], 16): (rssi.mean(), noise_db(codes))
+                for address, (codes, rssi) in capture.heard.items()
+            }
+    return days
+
+
+def noise_db(codes):
+    bins = codes[:, 1:27]
+    return np.median(10 * np.log10(np.mean(np.abs(np.diff(bins, 4)) ** 2, axis=1) / np.mean(np.abs(bins) ** 2, axis=1)))
+
+
+def test_access_points_change_power_move_vanish_and_appear():
+    plain = heard_by_day()
+    alone = heard_by_day(access_points=1)
+    weaker = heard_by_day(access_points=1, change_day=2, power_db={1: -30.0})
+    assert weaker[1] == alone[1]
+    rssi_db, noise_floor_db = np.subtract(weaker[2][1], alone[2][1])
+    assert rssi_db == pytest.approx(-30, abs=1)
+    assert noise_floor_db > 3
+    assert abs(heard_by_day(moved=(1,))[1][1][0] - plain[1][1][0]) > 3
+    assert [list(own) for own in heard_by_day(change_day=2, gone=(1,), new=(3,)).values()] == [[1, 2], [1, 2], [2, 3]]
+
+
+def test_each_packet_of_a_walk_has_a_channel_of_its_own():
+    rng = np.random.default_rng(0)
+    day, route = first_day(TINY, rng), route_through(np.array([[1, 1], [3.4, 1]]), 0.8)
+    np.testing.assert_allclose(np.diff(route[:, 0]), 0.08)
+
+    def likeness(recording):
+        amplitudes = np.abs(next(iter(recording.heard.values()))[0][:, 1:27])
+        return np.median(np.diag(np.corrcoef(amplitudes), 1))
+
+    assert likeness(day.walk(route, rng)) < likeness(day.listen(route[0], 30, rng)) - 0.1

@@ -1,6 +1,6 @@
 """Multipath in a building, by the image method.
 
-Walls are planes across the whole floor, so a specular ray's motion along x, y and z is independent: each axis is
+Walls and slabs span the whole building, so a specular ray's motion along x, y and z is independent: each axis is
 solved alone, and a path is one route per axis. A path of length d with coefficient c adds
 c * wavelength / (4 pi d) * exp(-2j pi f d / speed of light). Furniture and people are point scatterers.
 """
@@ -20,6 +20,7 @@ SUBCARRIERS = np.fft.fftfreq(64, 1 / 64).astype(int)  # k of each stored bin.
 
 ROOM_M = 7.0
 CEILING_M = 3.0
+SLAB_DB = 12.0
 MAX_BOUNCES = 3  # Along one axis.
 ROUTES_PER_AXIS = 12
 MAX_PATHS = 200
@@ -61,7 +62,7 @@ class Walls:
 
 @dataclass(frozen=True)
 class Building:
-    """walls: across x, y and z (floor and ceiling). furniture: [pieces, 3] metres."""
+    """walls: across x, y and z (the slabs). furniture: [pieces, 3] metres."""
 
     walls: tuple[Walls, ...]
     furniture: Floats
@@ -76,7 +77,7 @@ class Building:
         return passage / np.maximum(np.linalg.norm(end - start, axis=-1), 0.5)  # Far-field laws fail closer in.
 
 
-def random_building(width: float, depth: float, rng: np.random.Generator) -> Building:
+def random_building(width: float, depth: float, rng: np.random.Generator, floors: int = 1) -> Building:
     """Rooms of uneven size: concrete outside, light partitions that cost 3 to 6 dB inside."""
 
     def walls(length: float) -> Walls:
@@ -86,8 +87,10 @@ def random_building(width: float, depth: float, rng: np.random.Generator) -> Bui
         reflection[[0, -1]] = -rng.uniform(0.5, 0.75, 2)
         return Walls(position, reflection, 10 ** (-rng.uniform(3, 6, len(position)) / 20))
 
-    slabs = Walls(np.array([0, CEILING_M]), np.array([-0.45, -0.35]), np.zeros(2))
-    furniture = rng.uniform(0, [width, depth, 2.0], (round(width * depth * FURNITURE_PER_M2), 3))
+    through = np.pad(np.full(floors - 1, 10 ** (-SLAB_DB / 20)), 1)
+    slabs = Walls(CEILING_M * np.arange(floors + 1), np.append(np.full(floors, -0.45), -0.35), through)
+    furniture = rng.uniform(0, [width, depth, 2.0], (round(width * depth * FURNITURE_PER_M2) * floors, 3))
+    furniture[:, 2] += CEILING_M * (np.arange(len(furniture)) % floors)
     return Building((walls(width), walls(depth), slabs), furniture)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftloc.arrays import Complexes, Floats
+from driftloc.arrays import Complexes, Floats, Ints
 
+BEACON, BLOCK_ACK, DATA = 0x80, 0x94, 0x88  # Values of `frame_control`.
 FILE_HEADER = struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 262_144, 1)
 NETWORK_HEADERS = bytes.fromhex(
     "ffffffffffff 4e45584d4f4e 0800"  # Ethernet, from "NEXMON".
@@ -37,11 +38,12 @@ def pcap_bytes(
     transmitter: str | Sequence[str] = "02:00:00:00:00:01",
     rssi: Floats | float | None = None,
     time_s: Floats | None = None,
+    frame_control: Ints | int = DATA,
 ) -> bytes:
     """A 20 MHz capture of `csi` [packets, 64], whose I and Q are rounded to int16.
 
-    `transmitter` and `rssi` (dBm) are one value or one per packet; without `rssi`, the older header that has none
-    is written. `time_s` [packets] is Unix time, ten packets a second by default.
+    `transmitter`, `rssi` (dBm) and `frame_control` are one value or one per packet; without `rssi`, the older header
+    that has neither is written. `time_s` [packets] is Unix time, ten packets a second by default.
     """
     count = len(csi)
     records = np.zeros(count, RECORD)
@@ -50,7 +52,7 @@ def pcap_bytes(
     records["lengths"] = RECORD.itemsize - 16
     records["network"] = list(NETWORK_HEADERS)
     records["magic"] = 0x1111
-    records["rssi"], records["frame_control"] = (0x11, 0x11) if rssi is None else (np.round(rssi), 0x88)
+    records["rssi"], records["frame_control"] = (0x11, 0x11) if rssi is None else (np.round(rssi), frame_control)
     addresses = transmitter if isinstance(transmitter, str) else "".join(transmitter)
     records["transmitter"] = np.frombuffer(bytes.fromhex(addresses.replace(":", "")), np.uint8).reshape(-1, 6)
     records["sequence"] = np.arange(count) % 4096 << 4

@@ -82,7 +82,7 @@ def stick_bins(csi: Complexes, stuck: Bools) -> Complexes:
 
 
 def receive(
-    channel: Complexes, transmit_dbm: float, rng: np.random.Generator, tilt_db: float = 0.0
+    channel: Complexes, transmit_dbm: Floats | float, rng: np.random.Generator, tilt_db: float = 0.0
 ) -> tuple[Complexes, Floats]:
     """Codes [packets, 64] and RSSI [packets] in whole dBm for a voltage gain [packets, 64], with every fault above."""
     count = len(channel)
