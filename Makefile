@@ -21,7 +21,7 @@ quick: $(READY)
 	.venv/bin/pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 test: $(READY)
-	.venv/bin/pytest --numprocesses 2 --dist loadfile
+	.venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(READY)
 	.venv/bin/ruff check .

@@ -5,6 +5,7 @@ import threading
 from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -45,13 +46,21 @@ def host(tmp_path, monkeypatch):
     """Serves the published files on loopback, notes each request, and hangs up half-way through those in `cut`."""
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if not server.refusals:
+                return super().do_GET()
+            self.send_response(server.refusals.pop(0))
+            self.send_header("Retry-After", "7")
+            return self.end_headers()
+
         def copyfile(self, source, target):
             server.requests.append(self.path[1:])
             target.write(source.read(2 if self.path[1:] in server.cut else -1))
 
-    monkeypatch.setattr("pooch.core.time.sleep", lambda seconds: None)
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "published/csu")) as server:
         server.requests, server.cut, server.url = [], set(), f"http://127.0.0.1:{server.server_port}/"
+        server.refusals, server.waits = [], []
+        monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=server.waits.append))
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -68,6 +77,20 @@ def test_a_broken_download_resumes(dataset, host, tmp_path):
     folder = fetch(dataset, tmp_path / "downloads", quietly)
     assert host.requests == ["data/b.pcap", "data/c.pcap"]
     assert {name: (folder / name).read_bytes() for name in FILES} == FILES
+
+
+def test_a_busy_server_is_waited_for_as_it_asks(dataset, host, tmp_path):
+    host.refusals = [429, 503, 429, 429]
+    folder = fetch(replace(dataset, url=host.url), tmp_path / "downloads", quietly)
+    assert host.waits == [7] * 4
+    assert {name: (folder / name).read_bytes() for name in FILES} == FILES
+
+
+@pytest.mark.parametrize(("status", "words"), [(404, "404 Not Found. .* moved"), (503, "503 .* later")])
+def test_a_refusal_is_named(dataset, host, tmp_path, status, words):
+    host.refusals = [status] * 99
+    with pytest.raises(DriftlocError, match=words):
+        fetch(replace(dataset, url=host.url), tmp_path / "downloads", quietly)
 
 
 def test_a_changed_file_is_not_kept(dataset, host, tmp_path):
