@@ -11,8 +11,10 @@ collect:
 simulator:
   # Seed of the building and of everything that happens in it.
   seed: 0
-  # Access points on the floor. A capture hears at most four.
+  # Access points on each floor. A capture hears at most four.
   access_points: 3
+  # Floors, each with the same grid.
+  floors: 1
   # Reference points along x.
   columns: 10
   # Reference points along y.
@@ -27,16 +29,30 @@ simulator:
   test_points: 20
   # Days after the survey on which test captures are taken.
   days: [1, 7, 21, 60]
+  # The share of the survey's frames that are block acks. With any, the rest are beacons.
+  acks: 0.0
+  # The day from which the next four options hold. They number the APs from 1.
+  change_day: 1
+  # Changes of transmit power, which move the noise floor too.
+  power_db: {}
+  # APs that move to the opposite side of their floor.
+  moved: []
+  # APs that vanish.
+  gone: []
+  # APs that appear, and were absent before.
+  new: []
 
 decode:
   # Names for access points, by address. Without one, the address is the name.
   names: {}
-  # Addresses that are no access point, such as a phone that the surveyor carried.
+  # Addresses that are no access point. A phone that went along is found without it.
   ignore: []
   # Reference points at which a transmitter must be heard to count as an access point.
   min_points: 3
-  # Frames that count as hearing a transmitter.
+  # Frames that count as hearing a transmitter at a point.
   min_frames: 10
+  # Frames from which an access point counts in a take, if only by its RSSI.
+  brief_frames: 3
 
 repair:
   # Packets of each reference take from which the radio's bins are learnt.
@@ -51,6 +67,8 @@ repair:
   prior_packets: 20
   # Added to the diagonal of the bins' covariance, as a share of the power.
   loading: 0.001
+  # Below this, the outer bins at 20 MHz hold noise, as in a beacon. -1 is never.
+  edge_coherence: 0.3
 
 mfsd:
   # Reject packets of low multi-feature spectral depth (MFSD).
@@ -146,9 +164,9 @@ train:
   seed: 0
   # The terms that a position may draw on. Validation weighs each. [network] gives the network's own answer.
   sources: [map, rssi, network, spots]
-  # Folds of whole reference points that validate the maps.
+  # Folds of whole blocks of space that validate the maps.
   folds: 9
-  # Folds of whole reference points that validate the network.
+  # Folds of whole blocks of space that validate the network.
   network_folds: 3
   # Passes over a link's windows. A small survey repeats within a pass.
   epochs: 8
@@ -209,6 +227,8 @@ terms:
     degrees: 15.0
     # The blocks of features that are mapped.
     blocks: [timing, power, profile, paths, half_band_paths, noise, variation, balance]
+    # Of a link in a take, after the filters, to be mapped with the noise floor and without it.
+    fewest_packets: [15, 5]
   network:
     # Of freedom of the Student t about the network's answer.
     degrees: 4.0
@@ -272,6 +292,8 @@ area:
   long_step: 0.9
   # At a lonely point, the reach as a multiple of its nearest neighbour's.
   sparse_reach: 1.5
+  # Shorter steps, in metres, are revisits or samples of a walk, and set no reach.
+  stride: 0.3
   # Cells along one reach.
   cells_per_reach: 10
   # Beside the reference points. A larger site gets larger cells.
@@ -286,8 +308,12 @@ fusion:
   map_say: 0.5
   # A take with fewer, after the filters, cannot measure the noise floor.
   fewest_packets: 15
-  # Weiszfeld iterations towards the posterior's geometric median.
-  median_steps: 20
+  # The most Weiszfeld iterations towards the posterior's geometric median.
+  median_steps: 200
+  # The factor by which their stride grows while it helps.
+  median_boost: 2.0
+  # Nats from even under which a posterior's median may lie outside the area.
+  flat: 0.3
   # Bursts of each held-out take on which the weights are fitted.
   sampled_bursts: 6
   # Folds that keep a take's own evidence out of the weights that answer it.
@@ -296,10 +322,18 @@ fusion:
   largest_weight: 5.0
   # Nats over the survey per unit of weight, so that luck earns a term nothing.
   sparsity: 1.0
+  # Nats of gain over the survey that vouch for nothing. Weights shrink by their share.
+  luck: 2.0
+  # Radii by which a held-out take must miss for its coordinates to be doubted.
+  doubt: 2.5
   # The share of held-out bursts that fit better than the limit.
   misfit_quantile: 0.99
   # Nats added to that limit, beyond which a take is unfamiliar.
   misfit_margin: 3.0
+  # The spread of a burst's `variation` from which the device may be moving.
+  motion_db: 20.0
+  # More nats that are then allowed, without the noise floor.
+  motion_margin: 30.0
 
 alarm:
   # Nats of evidence against the survey that raise the alarm.

@@ -9,22 +9,25 @@ from driftloc.pipeline.steps import read_after
 from driftloc.pipeline.store import link_file, read_index
 from driftloc.pipeline.tables import TableWriter
 from driftloc.steps.coral import Coral
-from driftloc.steps.windows import AugmentParams, choose_windows, side_features
+from driftloc.steps.windows import AugmentParams, choose_windows, side_features, training_takes
 from driftloc.tally import Tally
 
 
 def main(site: Site) -> None:
-    survey, params = read_after(site, Coral, skip=["spectra"]), site.params[AugmentParams]
-    tallies = dict.fromkeys(survey.links, Tally())
+    survey, params = read_after(site, Coral, skip=["spectra"]).loaded(), site.params[AugmentParams]
+    tallies = {}
     with site.output("augment") as folder:
         for link, takes in survey.links.items():
+            chosen, length = training_takes(takes, params)
+            used = 0
             with TableWriter(link_file(folder, link)) as table:
-                for take, bursts in takes.items():
-                    packets, burst = choose_windows(bursts.packets, params.window)
-                    side = side_features(bursts, params.side)[burst]
+                for take in chosen:
+                    packets, burst = choose_windows(takes[take].packets, length)
+                    side = side_features(takes[take], params.side)[burst]
                     table.write(take, {"packets": packets.astype(np.int32), "side": side, "burst": burst})
-                    used = len(np.unique(packets))
-                    tallies[link] += Tally(used, rejected=Counter(short_of_a_window=int(bursts.packets.sum()) - used))
+                    used += len(np.unique(packets))
+            left = sum(int(bursts.packets.sum()) for bursts in takes.values()) - used
+            tallies[link] = Tally(used, rejected=Counter(short_of_a_window=left))
     site.report_tallies("augment", read_index(site).by_name(tallies))
 
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from driftloc.atomic import replacing
-from driftloc.evaluation.scores import error_cdf, predictions, score_test
+from driftloc.evaluation.scores import error_cdf, interval_words, predictions, score_test
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.truth import read_truth
 
-PREDICTIONS = ["file", "ap", "x", "y", "radius_90", "true_x", "true_y", "point", "session"]
+PREDICTIONS = ["file", "ap", "x", "y", "floor", "radius_90", "true_x", "true_y", "true_floor", "point", "session"]
 
 
 def main(site: Site) -> None:
@@ -27,10 +27,9 @@ def main(site: Site) -> None:
 
     print(f"{site.label}: mean error in metres on {metrics['captures']} {metrics['scored_on']}")
     for name, row in {**metrics["per_ap"], "all": metrics}.items():
-        print(
-            f"  {name:>17}  {row['mde_m']:5.2f}  ({row['mde_low_m']:.2f} to {row['mde_high_m']:.2f})"
-            f"  centroid {row['centroid_mde_m']:5.2f}"
-        )
+        print(f"  {name:>17}  {row['mde_m']:5.2f}  ({interval_words(row)})  centroid {row['centroid_mde_m']:5.2f}")
+    if "floor_accuracy" in metrics:
+        print(f"  right floor: {100 * metrics['floor_accuracy']:.0f} %")
     for warning in metrics["warnings"].values():
         print(warning)
 

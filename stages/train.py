@@ -38,6 +38,8 @@ def main(site: Site) -> None:
     site.write_metrics("validation", scores)
     site.write_plot("learning", learning.groupby("epoch").mean(numeric_only=True).round(3).to_csv(lineterminator="\n"))
     print(f"{site.label}: {scores['mde_m']:.2f} m on held-out points (centroid {scores['centroid_mde_m']:.2f} m)")
+    for doubt in scores.get("doubts", ()):
+        print(doubt)
 
 
 if __name__ == "__main__":

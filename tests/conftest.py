@@ -5,11 +5,14 @@ import pandas as pd
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from offices import OFFICE, table_of
 from projects import CHAIN, ROOT, make_site, run_stages
 
+import driftloc
 from driftloc.model.files import load_model
 from driftloc.pipeline.site import Site
 from driftloc.pipeline.truth import read_rows
+from driftloc.surveys.simulator.site import simulate
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
@@ -47,3 +50,17 @@ def table(tiny_site):
     """The tiny site's survey table, with full paths."""
     rows = read_rows(tiny_site).sort_values("row", ignore_index=True)
     return pd.DataFrame({"file": rows["capture"].map(str), **rows[["x", "y", "role", "session", "point"]]})
+
+
+@pytest.fixture(scope="session")
+def office(tmp_path_factory):
+    """A simulated site of 40 points: its reference and test captures, and the model that `fit` gives."""
+    captures = list(simulate(OFFICE))
+    reference, test = ([capture for capture in captures if capture.role == role] for role in ("reference", "test"))
+    return reference, test, driftloc.fit(table_of(reference, tmp_path_factory.mktemp("office")))
+
+
+def pytest_collection_modifyitems(items):
+    """The files with slow tests go first, so that no worker is left with one at the end."""
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow)

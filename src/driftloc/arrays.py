@@ -1,5 +1,6 @@
 """Array types, whose shapes and units each docstring gives, and arrays as JSON."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ Bools = NDArray[np.bool_]
 
 
 def plain(value: Any) -> Any:
-    """Rounded for readable diffs. NaN becomes None, since `dvc metrics diff` shows every NaN as changed."""
+    """Rounded for readable diffs. NaN and infinity become None, since `dvc metrics diff` shows every NaN as changed."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):
@@ -20,5 +21,5 @@ def plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     if isinstance(value, float):
-        return round(value, 4) if value == value else None
+        return round(value, 4) if math.isfinite(value) else None
     return value

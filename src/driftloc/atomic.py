@@ -13,6 +13,7 @@ from driftloc.errors import DriftlocError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a path at which to create a file or folder, which replaces `path` if the block succeeds."""
+    path = path.resolve()  # Through a symbolic link, so that the link stays one.
     path.parent.mkdir(parents=True, exist_ok=True)
     for abandoned in path.parent.glob(f".partial-{'?' * 10}-{glob.escape(path.name)}"):
         shutil.rmtree(abandoned, ignore_errors=True)

@@ -1,5 +1,6 @@
 """A model from a survey table without DVC. It calls what the stages call, and gives the same model."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +9,7 @@ import pandas as pd
 
 from driftloc.evaluation.answers import predict
 from driftloc.evaluation.baselines import Baselines
-from driftloc.evaluation.held_out import score_validation
+from driftloc.evaluation.held_out import doubt_words, score_validation
 from driftloc.evaluation.probes import probe
 from driftloc.evaluation.scores import Scores, score_test
 from driftloc.locator import Locator
@@ -18,7 +19,7 @@ from driftloc.model.params import NetworkParams, TrainParams
 from driftloc.parallel import one_thread
 from driftloc.params import Params, require_known
 from driftloc.steps.step import STEPS
-from driftloc.steps.windows import AugmentParams, cut_windows
+from driftloc.steps.windows import AugmentParams, training_windows
 from driftloc.surveys.content import with_takes
 from driftloc.surveys.decoding import Decoded, decode
 from driftloc.surveys.links import DecodeParams
@@ -32,13 +33,14 @@ SECTIONS = ("decode", *STEPS, "augment", "network", "train", "area", "terms", "f
 
 @dataclass(frozen=True)
 class Fitted:
-    """held_out: validation's answers with their errors."""
+    """held_out: validation's answers with their errors. doubts: a sentence on each row that may be mistyped."""
 
     model: Model
     table: pd.DataFrame
     decoded: Decoded
     prepared: Prepared
     held_out: pd.DataFrame
+    doubts: list[str]
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,30 @@ def fit(table: Table, network: bool | Mapping[str, Any] = False, **options: Mapp
     options: by section of params.yaml, such as `esc={"run": 20}`.
     """
     shape = {"network": network} if isinstance(network, Mapping) else {}
-    return Locator(fit_table(table, Params(options | shape), network is not False).model)
+    fitted = fit_table(table, Params(options | shape), network is not False)
+    for remark in (*fitted.decoded.notes, *fitted.doubts):
+        warnings.warn(remark, stacklevel=2)
+    return Locator(fitted.model)
+
+
+def fit_table(table: Table, params: Params, network: bool = False) -> Fitted:
+    require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
+    return fit_rows(with_takes(read_survey(table), table_name(table)), params, network)
 
 
 @one_thread()
-def fit_table(table: Table, params: Params, network: bool = False) -> Fitted:
-    require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
-    rows = with_takes(read_survey(table), table_name(table))
+def fit_rows(rows: pd.DataFrame, params: Params, network: bool = False) -> Fitted:
+    """From a table that has been read, with its `take` column."""
     decoded = decode(rows, params[DecodeParams])
     prepared = Prepared.of(decoded.reference, decoded.names).through(params, spectra=network)
     answers, graphs = _train_networks(prepared, params) if network else ({}, {})
-    model, held_out = score_validation(fit_model(prepared.survey, prepared.links, params, answers), prepared.survey)
-    return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out)
+    validated = fit_model(prepared.survey, prepared.links, params, answers)
+    model, held_out = score_validation(validated, prepared.survey)
+    doubts = [
+        f"Row {row.row}, {row.file}, {doubt_words((row.x, row.y), validated.doubted[row.take])}"
+        for row in rows[rows["take"].isin(list(validated.doubted))].itertuples()
+    ]
+    return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out, doubts)
 
 
 @one_thread()
@@ -93,6 +107,6 @@ def _train_networks(prepared: Prepared, params: Params) -> tuple[dict[str, Any],
     """Each link's held-out answers, and its graph."""
     from driftloc.network.training import train_networks  # PyTorch takes seconds to load.
 
-    windows = prepared.survey.map(lambda link, take, bursts: cut_windows(bursts, params[AugmentParams]))
+    windows = training_windows(prepared.survey, params[AugmentParams])
     networks = train_networks(windows, params[NetworkParams], params[TrainParams]).items()
     return {link: own.held_out for link, own in networks}, {link: own.graph for link, own in networks}

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from driftloc.captures.capture import Capture
 from driftloc.captures.reader import read_capture
-from driftloc.captures.stream import Stream, check_rssi
+from driftloc.captures.stream import check_rssi
 from driftloc.errors import DriftlocError
-from driftloc.model.files import load_model, load_state, save_model, save_state
+from driftloc.model.files import load_model, load_state, locked, save_model, save_state
 from driftloc.model.model import Fix, Model
 from driftloc.model.state import State
 from driftloc.steps.bursts import Bursts, Heard
@@ -38,7 +38,8 @@ class Locator:
     def save(self, path: str | Path, state: str | Path | None = None) -> None:
         """Writes the model, and to `state` what `adapt` has learnt. An earlier state there can be had back by undo."""
         if state is not None:
-            save_state(Path(state), self.state, self.model)
+            with locked(Path(state)):
+                save_state(Path(state), self.state, self.model)
         save_model(path, self.model)
 
     @property
@@ -63,7 +64,13 @@ class Locator:
 
     def describe(self, file: str, fix: Fix | None, reason: str | None = None) -> dict[str, Any]:
         metres = {name: fix and round(getattr(fix, name), 4) for name in ("x", "y", "radius_90")}
-        answer = {**metres, "ap": fix and fix.ap, "familiar": bool(fix and fix.familiar), "reason": reason}
+        answer = {
+            **metres,
+            "floor": fix and fix.floor,
+            "ap": fix and fix.ap,
+            "familiar": bool(fix and fix.familiar),
+            "reason": reason,
+        }
         return {"file": file, **answer, "alarm": self.state.alarm, "simulated": self.model.simulated}
 
     def adapt(self, session: "Iterable[AnyCapture] | Table", rssi: float | None = None) -> Self:
@@ -80,11 +87,11 @@ class Locator:
     def observe(self, capture: AnyCapture, rssi: float | None = None) -> dict[str, Bursts]:
         """The capture's features by link. Raises DriftlocError if it hears none of the model's."""
         check_rssi(rssi)
-        streams = (capture if isinstance(capture, Capture) else read_capture(capture)).streams()
-        heard = self.model.observe(streams, rssi)
+        decoded = capture if isinstance(capture, Capture) else read_capture(capture)
+        heard = self.model.observe(decoded.streams(), rssi)
         if not heard:
             name = "The capture" if isinstance(capture, Capture) else capture
-            raise DriftlocError(f"{name} {self._why_unknown(streams)}")
+            raise DriftlocError(f"{name} {self._why_unknown(decoded)}")
         return heard
 
     def observe_session(self, session: "Iterable[AnyCapture] | Table", rssi: float | None = None) -> list[Heard]:
@@ -94,11 +101,14 @@ class Locator:
 
         return [self.observe(entry.capture(), entry.rssi or rssi) for entry in read_session(session)]
 
-    def _why_unknown(self, streams: list[Stream]) -> str:
-        for stream in streams:
-            if link := self.model.links.get(stream.transmitter):
+    def _why_unknown(self, capture: Capture) -> str:
+        if not capture.frame_counts():
+            reasons = "; ".join(f"{count} {reason}" for reason, count in capture.unframed.items())
+            return f"has no usable CSI in its packets ({reasons}). Restart the radio's CSI extraction, and retake it."
+        for transmitter, layout in capture.frame_counts():
+            if link := self.model.links.get(transmitter):
                 return (
-                    f"hears {link.name} as {stream.layout}, but the survey recorded {link.layout}. "
+                    f"hears {link.name} as {layout}, but the survey recorded {link.layout}. "
                     "Capture with the survey's hardware and settings."
                 )
         return "hears none of the model's access points. Check the channel and address filter with `driftloc info`."

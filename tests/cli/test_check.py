@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
+from capture_files import channel, nexmon, pcap
 from typer.testing import CliRunner
 
 from driftloc.cli.main import app
+from driftloc.errors import DriftlocError
 from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.surveys.simulator.radio import receive
 
@@ -49,7 +51,7 @@ FAULTS = {
     "the radio has stalled": lambda csi: pcap_bytes(csi[np.minimum(np.arange(400), 50)], AP, -60),
     "the file is cut short": lambda csi: pcap_bytes(csi, AP, -60)[:-7],
     "no known AP": lambda csi: pcap_bytes(csi, PHONE, -60),
-    "no known AP with the survey's settings": lambda csi: pcap_bytes(csi, AP),
+    "no known AP with the survey's settings": lambda csi: pcap([nexmon(channel(256), mac=AP)] * 100),
     "no CSI packets": lambda csi: pcap_bytes(csi[:0], AP, -60),
     "it is empty": lambda csi: b"",
 }
@@ -74,4 +76,5 @@ def test_a_copy_in_the_other_role_fails(check, tmp_path):
 
 
 def test_a_lost_decimal_point_is_noticed(check, packets):
-    assert "Row 7 is 51 m from any other" in check(pcap_bytes(packets(), AP, -60), x=55)[1]
+    with pytest.raises(DriftlocError, match="row 7 is 51 m from any other"):
+        check(pcap_bytes(packets(), AP, -60), x=55)

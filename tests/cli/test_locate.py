@@ -10,6 +10,7 @@ from scipy.optimize import minimize
 from signals import clean_codes
 
 from driftloc import DriftlocError, Locator, read_capture
+from driftloc.model.params import FusionParams
 from driftloc.stats.posterior import credible_radius, geometric_median
 from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.terms.network import GraphRunner
@@ -77,11 +78,14 @@ def test_a_few_packets_get_an_answer(tiny_site, last_session, packets):
     assert ("map" in fix.fusion.weights) == (packets > 20)
 
 
-def test_the_geometric_median_minimises_the_expected_distance():
-    rng = np.random.default_rng(0)
-    cells, posterior = rng.uniform(0, 30, (200, 2)), rng.dirichlet(np.full(200, 0.1))
-    best = minimize(lambda place: posterior @ np.linalg.norm(cells - place, axis=1), [15, 15]).x
-    np.testing.assert_allclose(geometric_median(posterior, cells, 20), best, atol=0.02)
+@pytest.mark.parametrize("depth", [30, 1], ids=["room", "corridor"])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_geometric_median_minimises_the_expected_distance(seed, depth):
+    rng = np.random.default_rng(seed)
+    cells, posterior = rng.uniform(0, [30, depth], (200, 2)), rng.dirichlet(np.full(200, 0.1))
+    options = {"method": "Nelder-Mead", "options": {"xatol": 1e-6, "fatol": 1e-12}}
+    best = minimize(lambda place: posterior @ np.linalg.norm(cells - place, axis=1), [15, depth / 2], **options).x
+    np.testing.assert_allclose(geometric_median(posterior, cells, FusionParams().median_steps), best, atol=0.001)
 
 
 def test_the_radius_holds_nine_tenths():
@@ -117,5 +121,5 @@ def test_a_network_without_weight_is_not_run(model, last_session, monkeypatch):
     monkeypatch.setattr(GraphRunner, "__call__", lambda *arguments: runs.append(1) or run(*arguments))
     for weight, expected in ((0.0, 0), (0.5, len(heard))):
         fusion = replace(model.fusions["default"], weights={"map": 0.3, "rssi": 1.0, "network": weight})
-        replace(model, fusions={"default": fusion}).fix(heard)
+        replace(model, fusions=model.fusions | {"default": fusion}).fix(heard)
         assert len(runs) == expected

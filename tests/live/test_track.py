@@ -1,11 +1,13 @@
 """The command, as a process with real pipes, signals and loopback sockets."""
 
+import fcntl
 import json
 import re
 import signal
 import socket
 import subprocess
 import sys
+import termios
 import time
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -14,7 +16,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from browser import chromium
-from capture_files import nexmon, pcap
+from capture_files import channel, nexmon, pcap
 from selenium.webdriver.support.wait import WebDriverWait
 from typer.testing import CliRunner
 
@@ -69,18 +71,18 @@ def answers(output):
 def test_a_file_a_pipe_and_udp_give_the_same_answers(tiny_site, walk, tmp_path):
     datagrams, stops = walk
     (tmp_path / "walk.pcap").write_bytes(recording(datagrams))
-    with tracking(tiny_site.model, tmp_path / "walk.pcap") as (process, _):
+    with tracking(tiny_site.model, tmp_path / "walk.pcap", "--rate", 10) as (process, _):
         from_file = answers(process.stdout)
     known = [line for line in from_file if line["known"]]
     assert len(known) >= 8
     assert np.hypot(known[-1]["x"] - stops[-1].x, known[-1]["y"] - stops[-1].y) < TINY.spacing
 
-    with tracking(tiny_site.model, "-") as (process, _):
+    with tracking(tiny_site.model, "-", "--rate", 10) as (process, _):
         assert answers(process.communicate(recording(datagrams))[0].splitlines()) == from_file
         assert process.returncode == 0
 
     with (
-        tracking(tiny_site.model, "udp://127.0.0.1:0") as (process, said),
+        tracking(tiny_site.model, "udp://127.0.0.1:0", "--rate", 10) as (process, said),
         socket.socket(type=socket.SOCK_DGRAM) as sender,
     ):
         for datagram in datagrams:
@@ -103,6 +105,19 @@ def test_a_closed_pipe_stops_it_quietly(tiny_site, walk):
         process.stdin.flush()
         assert process.wait(30) == 0
         assert b"Error" not in process.stderr.read()
+
+
+def test_sigterm_stops_it_when_nobody_reads_its_output(tiny_site, walk, tmp_path):
+    strangers = [nexmon(channel(64), mac="02:aa:aa:aa:aa:aa")] * 3000
+    (tmp_path / "long.pcap").write_bytes(pcap(strangers, step_us=5 * 10**6))
+    with tracking(tiny_site.model, tmp_path / "long.pcap") as (process, _):
+        waiting = [-1, 0]
+        while not waiting[-2] == waiting[-1] > 0:  # Until the pipe is full.
+            time.sleep(0.2)
+            waiting.append(int.from_bytes(fcntl.ioctl(process.stdout, termios.FIONREAD, bytes(4)), sys.byteorder))
+        assert process.poll() is None
+        process.terminate()
+        assert process.wait(30) == 0
 
 
 def run(*arguments):

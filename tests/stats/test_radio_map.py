@@ -13,7 +13,7 @@ from driftloc.stats.radio_map import MapData, RadioMap, RadioMapParams, RssiMapP
 MOST_POINTS = KrigingParams().most_points
 fit_radio_maps = partial(radio_map.fit_radio_maps, params=RadioMapParams())
 fit_rssi_maps = partial(radio_map.fit_rssi_maps, params=RssiMapParams())
-CELLS = np.column_stack([np.linspace(0, 20, 101), np.zeros(101)])
+CELLS = np.column_stack([np.linspace(0, 20, 101), np.zeros((101, 2))])
 
 
 def corridor(rng, points=21, width=12):
@@ -22,7 +22,7 @@ def corridor(rng, points=21, width=12):
     features = rng.normal(size=(len(x), width)) + np.repeat(rng.normal(0, 0.3, (points, width)), 10, axis=0)
     features[:, :3] += rng.normal(0, 20, (len(x), 1))
     features[:, :2] += np.column_stack([x, 6 * np.sin(x / 3)])
-    return MapData(features, np.column_stack([x, 0 * x]), CELLS)
+    return MapData(features, np.column_stack([x, 0 * x, 0 * x]), CELLS)
 
 
 def error(radio_map, data):

@@ -14,7 +14,9 @@ def by_seed(values):
 
 def test_each_ap_has_an_equal_say():
     index = pd.MultiIndex.from_tuples([("a", 0), ("a", 1), ("a", 2), ("b", 3)], names=["ap", "take"])
-    assert paired(pd.Series([1.0, 1.0, 1.0, 3.0], index)) == {"difference_m": 2.0, "low_m": 2.0, "high_m": 2.0}
+    figures = paired(pd.Series([1.0, 1.0, 1.0, 3.0], index))
+    assert figures["difference_m"] == 2.0 == pytest.approx((figures["low_m"] + figures["high_m"]) / 2)
+    assert figures["low_m"] < 1, "one capture cannot vouch for its access point"
 
 
 def test_seeds_that_agree_leave_the_interval_of_the_captures():

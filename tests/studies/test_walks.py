@@ -27,7 +27,7 @@ def test_a_route_takes_short_steps_to_new_captures_for_as_long_as_it_can(seed, c
 
 
 def test_the_tracker_beats_single_fixes_that_often_pick_the_wrong_side(model):
-    rng, x = np.random.default_rng(0), np.arange(-20.0, 21)
+    rng, x = np.random.default_rng(0), np.arange(-40.0, 41)
     area = surveyed_area(np.column_stack([x, 0 * x]), AreaParams())
     answers = pd.DataFrame({"take": x.astype(str), "true_x": x}).assign(method="centroid", ap="A", x=0, y=0, true_y=0)
 
@@ -36,10 +36,10 @@ def test_the_tracker_beats_single_fixes_that_often_pick_the_wrong_side(model):
         posterior = right * np.exp(rng.normal(1, 1.4)) + wrong
         return posterior[None] / posterior.sum()
 
-    walks = assemble_walks(answers, {str(each): mirrored(each) for each in x}, TrackingParams(walks=20))
+    walks = assemble_walks(answers, {str(each): mirrored(each) for each in x}, TrackingParams(walks=40))
     steps = follow(walks, replace(model, area=area), TrackerParams(speed=0.8), interval_s=4.0)
     scores = walk_scores(steps)
-    assert scores["walks"] == 20
+    assert scores["walks"] == 40
     assert scores["beats_single"]
     assert scores["centroid"]["mde_m"] == pytest.approx(np.abs(steps["take"].astype(float)).mean())
     first = steps[steps["step"] == 1]

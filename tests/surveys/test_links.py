@@ -25,6 +25,8 @@ def test_one_rssi_describes_only_a_lone_access_point():
     _, rejected = select_frames({(own.transmitter, own.layout): len(own) for own in streams}, layouts, PARAMS)
     assert [stream.rssi.mean() for stream in selected.values()] == [-60]
     assert rejected == {"barely_heard": 2, "not_an_access_point": 30}
+    selected = select_streams([first, second[:5]], layouts, PARAMS, -60)
+    assert [np.isnan(stream.rssi).all() for stream in selected.values()] == [False, True]
     selected = select_streams([first, second], layouts, PARAMS, -60)
     assert [np.isnan(stream.rssi).all() for stream in selected.values()] == [True, True]
 

@@ -195,3 +195,7 @@ def test_sessions_are_ordered_oldest_first(names):
 def test_an_order_in_doubt_is_refused(names, message):
     with pytest.raises(DriftlocError, match=message):
         order_sessions(names)
+
+
+def test_weekdays_sort_from_monday():
+    assert order_sessions(["Fri", "monday", "Tue"]) == ["monday", "Tue", "Fri"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from driftloc.arrays import Complexes, Ints
 from driftloc.captures.packets import Fields, Frames, Packets, split_by
-from driftloc.captures.stream import Layout, Stream
+from driftloc.captures.stream import UNKNOWN_KIND, Layout, Stream
 
 BLOCK = 512  # Frames converted at once, which bounds the temporary arrays.
 Parts = list[tuple[Packets, Frames]]
@@ -72,6 +72,10 @@ class Capture:
         """The length of each of `streams()`, by transmitter and layout, without building them."""
         return {key: _length(parts) for key, parts in self._framing[0].items()}
 
+    def median_rssi(self) -> dict[tuple[str, Layout], float]:
+        """Likewise, the dBm of each one's strongest antenna. NaN where the packets carry none."""
+        return {key: _median_rssi(parts) for key, parts in self._framing[0].items()}
+
     def streams(self) -> list[Stream]:
         """One stream for each transmitter and layout, the longest first."""
         return [_stream(*key, parts) for key, parts in self._framing[0].items()]
@@ -97,6 +101,11 @@ def _length(parts: Parts) -> int:
     return sum(len(frames.rows) for _, frames in parts)
 
 
+def _median_rssi(parts: Parts) -> float:
+    rssi = np.concatenate([np.fmax.reduce(frames.rssi, axis=1) for _, frames in parts])
+    return float(np.median(rssi[known])) if (known := np.isfinite(rssi)).any() else np.nan
+
+
 def _records(parts: Parts) -> list[Ints]:
     return [group.fields["record"][frames.rows[:, 0]] for group, frames in parts]
 
@@ -111,13 +120,15 @@ def _stream(transmitter: str, layout: Layout, parts: Parts) -> Stream:
     length = _length(parts)
     csi = np.empty((length, layout.chains, len(layout.subcarriers)), np.complex64)
     rssi, time_ns = np.empty((length, parts[0][1].rssi.shape[1]), np.float32), np.empty(length, np.int64)
-    places = _places(_records(parts))
+    places, kind = _places(_records(parts)), np.full(length, UNKNOWN_KIND, np.uint8)
     for place, (group, frames) in zip(places, parts, strict=True):
         rssi[place], time_ns[place] = frames.rssi, group.fields["time_ns"][frames.rows[:, 0]]
+        if "frame_control" in group.fields:
+            kind[place] = group.fields["frame_control"][frames.rows[:, 0]] >> 2 & 3
         for start in range(0, len(place), BLOCK):
             values = group.format.values(group.codes[frames.rows[start : start + BLOCK]])
             values = values.reshape(len(values), layout.chains, -1)
             if frames.bins is not None:
                 values = np.where(frames.bins >= 0, values[..., frames.bins], 0)
             csi[place[start : start + BLOCK]] = values
-    return Stream(transmitter, layout, csi, rssi, time_ns)
+    return Stream(transmitter, layout, csi, rssi, time_ns, kind)

@@ -35,6 +35,7 @@ HEAD = record_type(
 SUBCARRIERS = {64: (*range(-28, 0, 2), -1, *range(1, 28, 2), 28), 128: tuple(range(-58, 59, 4))}
 RATE_40_MHZ = 0x800
 RSSI_OFFSET_DB = 44
+OTHER_ANTENNAS = "received on other antennas"
 
 
 def _signature(receivers: int, streams: int) -> bytes:
@@ -62,14 +63,18 @@ class Intel:
     def values(self, codes: Ints) -> Complexes:
         return from_pairs(codes).swapaxes(-1, -2)
 
+    def antenna_sets(self, packets: Packets) -> Ints:
+        """A bit for each of the antennas that a packet was received on [packets]."""
+        return (1 << _antennas(self.receivers)[packets.fields["antenna_selection"]]).sum(axis=1)
+
     def frames(self, packets: Packets, unframed: Counter[str]) -> Iterator[Frames]:
         fields = packets.fields
         antennas = np.sort(_antennas(self.receivers)[fields["antenna_selection"]])
         raw = np.take_along_axis(np.stack([fields[f"rssi_{name}"] for name in "abc"], axis=1), antennas, axis=1)
         rssi = np.where(raw > 0, raw - (fields["agc"][:, None] + np.float32(RSSI_OFFSET_DB)), np.float32("nan"))
-        in_use = (1 << antennas).sum(axis=1)
+        in_use = self.antenna_sets(packets)
         rows, filled = np.arange(len(packets)), np.any(packets.codes.reshape(len(packets), -1), axis=1)
-        rows, filled = keep(in_use == commonest(in_use), "received on other antennas", unframed, rows, filled)
+        rows, filled = keep(in_use == commonest(in_use), OTHER_ANTENNAS, unframed, rows, filled)
         (rows,) = keep(filled, "empty", unframed, rows)
         for wide, chosen in split_by(fields["rate"][rows] & RATE_40_MHZ):
             size = 128 if wide else 64

@@ -1,7 +1,7 @@
 """One transmitter's frames in one shape: what every reader hands to the rest of the product."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from driftloc.schema import stored
 
 SUBCARRIER_SPACING_HZ = 312_500.0
 RSSI_RANGE_DBM = (-127, 0)
+KINDS = ("management", "control", "data", "unknown")  # The 802.11 types of frame, by their number.
+UNKNOWN_KIND = KINDS.index("unknown")
+SHARED_SUBCARRIERS = 0.9
 
 
 @stored("fft_size", "subcarriers", "occupied", "antennas", "streams", "full_scale")
@@ -40,6 +43,11 @@ class Layout:
         """Where each of `subcarriers` is stored."""
         return np.array([self.subcarriers.index(k) for k in subcarriers])
 
+    def stands_for(self, other: "Layout") -> bool:
+        """Whether they are one radio's, and differ at most in a few bins that a header or a legacy frame leaves out."""
+        shared = len(set(self.occupied).intersection(other.occupied)) / len(other.occupied)
+        return replace(self, occupied=other.occupied) == other and shared >= SHARED_SUBCARRIERS
+
     def __str__(self) -> str:
         megahertz = self.fft_size * SUBCARRIER_SPACING_HZ / 1e6
         return f"{megahertz:.0f} MHz, {len(self.occupied)} subcarriers, {self.antennas}x{self.streams} antennas"
@@ -53,6 +61,7 @@ class Stream:
     csi: complex64 raw codes [frames, chains, stored bins].
     rssi: float32 dBm [frames, 1 or antennas]; NaN where the packet has none.
     time_ns: int64 [frames], on the radio's or the host's clock. In a take, from its first frame.
+    kind: each frame's index into KINDS [frames], where the format records it.
     """
 
     transmitter: str
@@ -60,13 +69,25 @@ class Stream:
     csi: Complexes
     rssi: Floats
     time_ns: Ints | None = None
+    kind: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.csi)
 
     def __getitem__(self, frames: slice | Bools | Ints) -> "Stream":
-        time_ns = None if self.time_ns is None else self.time_ns[frames]
-        return Stream(self.transmitter, self.layout, self.csi[frames], self.rssi[frames], time_ns)
+        time_ns, kind = (None if own is None else own[frames] for own in (self.time_ns, self.kind))
+        return Stream(self.transmitter, self.layout, self.csi[frames], self.rssi[frames], time_ns, kind)
+
+    @property
+    def kinds(self) -> Ints:
+        return np.full(len(self), UNKNOWN_KIND, np.uint8) if self.kind is None else self.kind
+
+    def in_layout(self, layout: Layout) -> "Stream":
+        """As frames of a `layout` that its own stands for. The bins that it lacks are 0."""
+        if layout == self.layout:
+            return self
+        lacking = np.isin(layout.subcarriers, np.setdiff1d(layout.occupied, self.layout.occupied))
+        return replace(self, layout=layout, csi=np.where(lacking, 0, self.csi))
 
 
 def check_rssi(rssi: float | None) -> None:

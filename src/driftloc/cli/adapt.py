@@ -24,25 +24,24 @@ def adapt(
 ) -> None:
     """Follow drift from one session's unlabelled captures."""
     from driftloc.locator import Locator
-    from driftloc.model.files import save_state, undo_state
+    from driftloc.model.files import load_state, locked, save_state, undo_state
+    from driftloc.model.state import ALARM
     from driftloc.upkeep.adaptation import unseen
     from driftloc.upkeep.alarm import follow
 
     if not undo and bool(captures) == (table is not None):
         raise DriftlocError("Name the session's captures to learn from, or give one of --table and --undo.")
     locator = Locator.load(model, state if state.exists() else None)
-    if undo:
-        current, done = undo_state(state, locator.model), "took back the last update"
-    else:
-        session = locator.observe_session(table or captures or (), rssi)
-        new = len(unseen(locator.state, session))
-        current, done = follow(locator.model, locator.state, session), f"{new} of {len(session)} captures were new"
-        if new:
-            save_state(state, current, locator.model)
+    session = [] if undo else locator.observe_session(table or captures or (), rssi)
+    with locked(state):
+        if undo:
+            current, done = undo_state(state, locator.model), "took back the last update"
+        else:
+            before = load_state(state, locator.model) if state.exists() else locator.state
+            new = len(unseen(before, session))
+            current, done = follow(locator.model, before, session), f"{new} of {len(session)} captures were new"
+            if new:
+                save_state(state, current, locator.model)
     print(f"{state}: {done}. Sessions learnt: {current.sessions}. Drift score: {current.drift:.2f}.")
     if current.alarm:
-        typer.echo(
-            "warning: the survey no longer explains this traffic, and adaptation cannot make up for it. "
-            "Survey the site again, or if these captures came from elsewhere, use --undo.",
-            err=True,
-        )
+        typer.echo(f"warning: {ALARM} If these captures came from elsewhere, use --undo.", err=True)

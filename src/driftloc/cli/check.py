@@ -23,29 +23,48 @@ def check(
     """Show what is wrong with a survey and which points to retake. Exits with 1 if anything is."""
     from driftloc.parallel import progress
     from driftloc.report.coverage import draw_coverage
+    from driftloc.surveys.places import with_places
     from driftloc.surveys.review import review, summarise
     from driftloc.surveys.table import read_survey
 
     map_file = map_file or Path(f"{table.stem}-coverage.png")
     if map_file.suffix.lower() != ".png":
         raise DriftlocError(f"{map_file}: the map is a PNG. Give --map a name that ends in .png.")
-    survey = read_survey(table)
+    survey = with_places(read_survey(table))
     found = review(survey, map(summarise, progress(survey["capture"].tolist(), "reading captures")))
-    typer.echo("\n".join(describe(survey, found)))
+    doubts = doubtful_rows(survey, found)
+    typer.echo("\n".join(describe(survey, found, doubts)))
     draw_coverage(map_file, table.name, survey, found)
     typer.echo(f"Coverage map: {map_file}")
     if found.retake or found.mistakes:
         raise typer.Exit(1)
 
 
-def describe(survey: "pd.DataFrame", found: "Review") -> Iterator[str]:
+def doubtful_rows(survey: "pd.DataFrame", found: "Review") -> list[str]:
+    """What fitting says of the coordinates of the reference rows that need no retake."""
+    from driftloc.fitting import fit_rows
+    from driftloc.params import Params
+    from driftloc.surveys.content import with_takes
+
+    sound = survey[(survey["role"] == "reference") & ~survey["row"].isin(list(found.retake))]
+    if found.mistakes or sound.empty:
+        return []
+    try:
+        return fit_rows(with_takes(sound, "The table"), Params()).doubts
+    except DriftlocError as error:
+        return [f"The coordinates could not be checked against the signals. {error}"]
+
+
+def describe(survey: "pd.DataFrame", found: "Review", doubts: list[str]) -> Iterator[str]:
     from driftloc.surveys.review import LINKS
 
     reference = survey[survey["role"] == "reference"]
-    points = len(reference.drop_duplicates(["x", "y"]))
-    yield f"{len(reference)} reference captures at {points} points, and {len(survey) - len(reference)} test captures"
+    points = len(reference.drop_duplicates(["floor", "x", "y"]))
+    floors = f" on {count} floors" if (count := reference["floor"].nunique()) > 1 else ""
+    tests = len(survey) - len(reference)
+    yield f"{len(reference)} reference captures at {points} points{floors}, and {tests} test captures"
     for ap, heard in found.reception.groupby("ap"):
-        yield f"  AP {ap}: {len(heard.drop_duplicates(['x', 'y']))} points, {found.links[ap]}"
+        yield f"  AP {ap}: {len(heard.drop_duplicates(['floor', 'x', 'y']))} points, {found.links[ap]}"
     if not found.links:
         yield (
             f"No transmitter has {LINKS.min_frames} packets at each of {LINKS.min_points} reference points. "
@@ -53,6 +72,7 @@ def describe(survey: "pd.DataFrame", found: "Review") -> Iterator[str]:
         )
     yield from found.notes
     yield from found.mistakes
+    yield from doubts
     yield "Retake:" if found.retake else "Nothing to retake."
     for row in survey[survey["row"].isin(list(found.retake))].itertuples():
         point = f", point {row.point}" if row.point else ""

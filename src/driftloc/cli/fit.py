@@ -68,11 +68,13 @@ def _setting(text: str) -> Any:
 
 
 def _summary(name: str, scores: dict[str, Any]) -> str:
+    from driftloc.evaluation.scores import interval_words
+
     what = {"validation": "held-out reference captures", "test": "test captures"}[name]
+    floors = f" Right floor: {100 * scores['floor_accuracy']:.0f} %." if "floor_accuracy" in scores else ""
     return (
-        f"Mean error on {scores['captures']} {what}: {scores['mde_m']:.2f} m ({scores['mde_low_m']:.2f} to "
-        f"{scores['mde_high_m']:.2f}). RSSI alone: {scores['rssi_only']['mde_m']:.2f} m. "
-        f"The centroid: {scores['centroid_mde_m']:.2f} m."
+        f"Mean error on {scores['captures']} {what}: {scores['mde_m']:.2f} m ({interval_words(scores)}). "
+        f"RSSI alone: {scores['rssi_only']['mde_m']:.2f} m. The centroid: {scores['centroid_mde_m']:.2f} m.{floors}"
     )
 
 
@@ -80,6 +82,7 @@ def _remarks(fitted: "Fitted", found: "Assessment | None") -> Iterator[str]:
     from driftloc.evaluation.scores import verdicts
 
     yield from fitted.decoded.notes
+    yield from fitted.doubts
     if found is None:
         yield from verdicts(fitted.held_out).values()
         return

@@ -28,11 +28,14 @@ def locate(
     """Give one position per capture. Exits with 1 if any has none."""
     from driftloc.captures.stream import check_rssi
     from driftloc.locator import Locator
+    from driftloc.model.state import ALARM
 
     if bool(captures) == (table is not None):
         raise DriftlocError("Name the captures to locate, or give --table, but not both.")
     check_rssi(rssi)
     locator, failed = Locator.load(model, state), False
+    if locator.state.alarm:
+        typer.echo(f"warning: {ALARM}", err=True)
     for line in _lines(locator, captures or [], rssi) if table is None else locator.locate_table(table, rssi):
         if line["reason"]:  # One bad file must not cost the others their answers.
             typer.echo(f"error: {line['reason']}", err=True)
@@ -55,4 +58,5 @@ def _in_words(line: dict[str, Any]) -> str:
     if line["reason"]:
         return f"{line['file']}: no position"
     notes = ("" if line["familiar"] else "; unlike any surveyed place") + "; simulated site" * line["simulated"]
-    return "{file}: x {x:.2f} m, y {y:.2f} m, 90 % within {radius_90:.2f} m ({ap}{notes})".format(**line, notes=notes)
+    where = "{file}: x {x:.2f} m, y {y:.2f} m" + (", floor {floor}" if line["floor"] else "")
+    return (where + ", 90 % within {radius_90:.2f} m ({ap}{notes})").format(**line, notes=notes)

@@ -2,10 +2,11 @@
 
 import json
 import os
+import select
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event, Thread
@@ -30,8 +31,10 @@ def track(
     ] = None,
     state: Annotated[Path | None, typer.Option(metavar="FILE", help="Drift correction from `driftloc adapt`.")] = None,
     adapt: Annotated[bool, typer.Option("--adapt", help="Follow drift in the background, saving to --state.")] = False,
-    window: Annotated[int, typer.Option(min=20, max=10_000, help="Frames of one AP for each position.")] = 40,
-    rate: Annotated[float, typer.Option(min=0.1, max=1e5, help="Frames a second from each AP.")] = 10.0,
+    window: Annotated[int, typer.Option(min=20, max=10_000, help="Frames of each AP for a position.")] = 40,
+    rate: Annotated[
+        float | None, typer.Option(min=0.1, max=1e5, help="Frames a second from each AP, if not as they are timed.")
+    ] = None,
     speed: Annotated[
         float | None, typer.Option(min=0.01, max=100, help="The receiver's usual speed in m/s, if not a slow walk.")
     ] = None,
@@ -55,14 +58,16 @@ def track(
         raise DriftlocError("--port, --plan and --plan-extent describe the page. Add --web.")
     if plan_extent and not plan:
         raise DriftlocError("--plan-extent places a floor plan. Add --plan IMAGE.")
-    if not rate > 0 or not (speed or 1) > 0:
+    if not (rate or 1) > 0 or not (speed or 1) > 0:
         raise DriftlocError("Give --rate and --speed as numbers.")
     with ExitStack() as stack:
         stop = stack.enter_context(_stop_on_signals())
         locator = Locator.load(model, None if adapt and state and not state.exists() else state)
         page = Page(locator.model, str(model), Plan.load(plan, plan_extent) if plan else None) if web else None
         packets = open_source(source)
-        watch = DriftWatch(locator.model, locator.state, learn=adapt, state_file=state)
+        watch = DriftWatch(
+            locator.model, locator.state, adapt, state, lambda text: typer.echo(f"warning: {text}", err=True)
+        )
         motion = replace(locator.model.params.tracker, speed=speed or locator.model.params.tracker.speed)
         live = LiveTrack(locator.model, packets, watch, window, rate, motion, rssi)
         if page:
@@ -70,7 +75,7 @@ def track(
         typer.echo(f"Reading {packets.description}", err=True)
         with watch:
             for update in live.updates(stop):
-                if not _printed(json.dumps(update.line)):
+                if not _printed(json.dumps(update.line), stop):
                     stop.set()
                     break
                 if page:
@@ -103,8 +108,12 @@ def _stop_on_signals() -> Iterator[Event]:
             signal.signal(number, handler)
 
 
-def _printed(line: str) -> bool:
-    """False once the reader has closed the pipe."""
+def _printed(line: str, stop: Event) -> bool:
+    """False once the reader has closed the pipe, or on `stop` if it does not read."""
+    with suppress(OSError):  # Not everything that stands for standard output can be polled.
+        while not select.select([], [sys.stdout], [], REPLAY_PAUSE_S)[1]:
+            if stop.is_set():
+                return False
     try:
         print(line, flush=True)
     except BrokenPipeError:

@@ -1,6 +1,6 @@
 """Tables of answers: a row per take or piece of one, and per method.
 
-Columns: take (its id), method, ap (the strongest link's name), x, y and radius_90 in metres.
+Columns: take (its id), method, ap (the strongest link's name), x, y and radius_90 in metres, and floor (a name or "").
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -20,9 +20,9 @@ from driftloc.steps.step import run_steps
 from driftloc.surveys.survey import Survey
 from driftloc.tally import Tally
 
-COLUMNS = ["take", "method", "ap", "x", "y", "radius_90"]
+COLUMNS = ["take", "method", "ap", "x", "y", "radius_90", "floor"]
 MOST_WINDOWS = 10  # Of one take. Neighbouring windows err alike, so more would add time and little else.
-Row = tuple[str, str, str, float, float, float]
+Row = tuple[str, str, str, float, float, float, str]
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,10 @@ def answer_rows(take: str, heard: Heard, model: Model, state: State, baselines: 
     """Every method's answer, and the default's fix."""
     fixes = model.fixes(heard, list(model.fusions), state)
     ap = fixes["default"].ap
-    rows = [(take, method, ap, fix.x, fix.y, fix.radius_90) for method, fix in fixes.items()]
-    plain = [(take, method, ap, x, y, np.nan) for method, ((x, y),) in baselines.answer(heard).items()]
+    rows = [(take, method, ap, fix.x, fix.y, fix.radius_90, fix.floor or "") for method, fix in fixes.items()]
+    plain = [
+        (take, method, ap, x, y, np.nan, floor) for method, (((x, y),), (floor,)) in baselines.answer(heard).items()
+    ]
     return rows + plain, fixes["default"]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
+from scipy.special import stdtrit
 
 from driftloc.arrays import Bools, Floats, plain
 
@@ -21,7 +22,8 @@ METHODS = {
     "amplitude_nn": "Amplitude nearest neighbour",
     "centroid": "Centroid",
 }
-RESAMPLES = 2000
+FEWEST_TO_TELL = 10
+MOST_TIES, TIE_M = 4, 1e-6
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def score_test(
     if (found["x"].notna() & found["true_x"].notna()).any():
         scored, scored_on = with_errors(takes.merge(truth, on="take"), points), "test captures"
         # A window may hear another link best; it is scored under its take's.
-        windows = windows.drop(columns="ap").merge(found[["take", "ap", "true_x", "true_y"]], on="take")
+        windows = windows.drop(columns="ap").merge(found[["take", "ap", "true_x", "true_y", "true_floor"]], on="take")
         extra = {"per_window": scorecard(with_errors(windows, points))}
     else:
         scored, scored_on, extra = held_out, "held-out reference captures", {}
@@ -62,11 +64,23 @@ def predictions(takes: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_errors(answers: pd.DataFrame, points: Floats) -> pd.DataFrame:
-    """The rows that have a truth, with `error` in metres and whether the nearest of `points` [n, 2] is `right`."""
+    """The rows that have a truth, with the horizontal `error` in metres, and whether floor and point are right.
+
+    `right` is whether one of `points` [n, 2] is nearest to both the answer and the truth, ties included.
+    `right_floor` is NaN where the site names no floors.
+    """
     known = answers.dropna(subset=["x", "true_x"])
     found, truth = known[["x", "y"]].to_numpy(), known[["true_x", "true_y"]].to_numpy()
-    tree = KDTree(points)
-    return known.assign(error=np.linalg.norm(found - truth, axis=1), right=tree.query(found)[1] == tree.query(truth)[1])
+    tree = KDTree(np.unique(points, axis=0))
+    gaps, nearest = tree.query(truth, k=list(range(1, min(MOST_TIES, tree.n) + 1)))
+    from_answer = np.linalg.norm(tree.data[nearest] - found[:, None], axis=-1)
+    right = ((gaps <= gaps[:, :1] + TIE_M) & (from_answer <= tree.query(found)[0][:, None] + TIE_M)).any(axis=1)
+    right_floor = np.full(len(known), np.nan)
+    if "true_floor" in known:
+        right_floor = np.where(known["true_floor"] == "", np.nan, known["floor"] == known["true_floor"])
+    return known.assign(
+        error=np.linalg.norm(found - truth, axis=1), right=right & (right_floor != 0), right_floor=right_floor
+    )
 
 
 def take_errors(scored: pd.DataFrame) -> pd.Series:
@@ -80,8 +94,13 @@ def mde(errors: pd.Series) -> float:
 
 
 def interval(errors: pd.Series) -> tuple[float, float]:
-    """The 95 % bootstrap interval of `mde`. Whole takes are resampled, within each link."""
-    return _bootstrap([own.to_numpy() for _, own in errors.groupby("ap")])
+    """The 95 % interval of `mde`, with whole takes as the samples."""
+    return _student([own.to_numpy() for _, own in errors.groupby("ap")])
+
+
+def interval_words(scores: Mapping[str, Any]) -> str:
+    """From figures as `plain` leaves them."""
+    return "too few to tell" if scores["mde_high_m"] is None else "{mde_low_m:.2f} to {mde_high_m:.2f}".format(**scores)
 
 
 def summary(scored: pd.DataFrame) -> dict[str, float]:
@@ -110,8 +129,12 @@ def scorecard(scored: pd.DataFrame) -> dict[str, Any]:
 
 
 def verdicts(scored: pd.DataFrame) -> dict[str, str]:
-    """Plain words for each baseline that the default does not clearly beat, by a paired bootstrap."""
+    """Plain words for each baseline that the default does not clearly beat, take by take."""
     errors = {method: take_errors(own) for method, own in scored.groupby("method")}
+    if (count := len(errors["default"])) < FEWEST_TO_TELL:
+        return {
+            "too_few": f"Too few to tell: {count} captures are scored. A comparison needs {FEWEST_TO_TELL} or more."
+        }
     said = {}
     for method, name in (("centroid", "always answering the centroid"), ("rssi_only", "RSSI alone")):
         if interval(errors["default"] - errors[method])[1] >= 0:
@@ -130,7 +153,7 @@ def error_cdf(scored: pd.DataFrame) -> pd.DataFrame:
             {
                 "method": method,
                 "share": shares,
-                "error_m": np.quantile(scored["error"][scored["method"] == method], shares),
+                "error_m": np.quantile(scored["error"][scored["method"] == method], shares, method="inverted_cdf"),
             }
         )
         for method in METHODS
@@ -142,7 +165,7 @@ def error_cdf(scored: pd.DataFrame) -> pd.DataFrame:
 def _columns(scored: pd.DataFrame) -> dict[str, Any]:
     """As arrays, with links and takes numbered in their order. A scorecard has too many small groups for pandas."""
     numbered = {name: pd.factorize(scored[name], sort=True)[0] for name in ("ap", "take")}
-    return numbered | {name: scored[name].to_numpy(float) for name in ("error", "right", "radius_90")}
+    return numbered | {name: scored[name].to_numpy(float) for name in ("error", "right", "right_floor", "radius_90")}
 
 
 def _summary(columns: Mapping[str, Any]) -> dict[str, float]:
@@ -150,19 +173,30 @@ def _summary(columns: Mapping[str, Any]) -> dict[str, float]:
     _, first, take, pieces = np.unique(columns["take"], return_index=True, return_inverse=True, return_counts=True)
     means, link, weights = np.bincount(take, error) / pieces, columns["ap"][first], 1 / pieces[take]
     by_link = [means[link == each] for each in np.unique(link)]
-    low, high = _bootstrap(by_link)
+    low, high = _student(by_link)
     median, p90 = np.quantile(error, [0.5, 0.9], weights=weights, method="inverted_cdf")
     mean = float(np.mean([own.mean() for own in by_link]))
-    figures = {"mde_m": mean, "mde_low_m": low, "mde_high_m": high, "median_m": median, "p90_m": p90}
+    figures = {"mde_m": mean, "mde_low_m": max(low, 0), "mde_high_m": high, "median_m": median, "p90_m": p90}
+    figures["per_capture_m"] = means.mean()
     figures["accuracy"] = np.average(columns["right"], weights=weights)
+    if not np.isnan(columns["right_floor"]).any():
+        figures["floor_accuracy"] = np.average(columns["right_floor"], weights=weights)
     if not np.isnan(radius).any():
         figures["coverage_90"] = np.average(error <= radius, weights=weights)
         figures["radius_90_m"] = np.average(radius, weights=weights)
     return figures
 
 
-def _bootstrap(by_link: Sequence[Floats]) -> tuple[float, float]:
-    rng = np.random.default_rng(0)
-    means = [rng.choice(own, (RESAMPLES, len(own))).mean(axis=1) for own in by_link]
-    low, high = np.quantile(np.mean(means, axis=0), [0.025, 0.975])
-    return float(low), float(high)
+def _student(by_link: Sequence[Floats]) -> tuple[float, float]:
+    """Student's interval for the mean of the links' means, with Welch's degrees of freedom.
+
+    A link with one take borrows the variance of all takes. One take in all has no interval: it is infinite.
+    """
+    counts, everything = np.array(list(map(len, by_link))), np.concatenate(by_link)
+    mean = float(np.mean([own.mean() for own in by_link]))
+    if len(everything) < 2:
+        return -np.inf, np.inf
+    parts = np.array([(own if len(own) > 1 else everything).var(ddof=1) for own in by_link]) / counts + 1e-30
+    degrees = parts.sum() ** 2 / np.sum(parts**2 / np.maximum(counts - 1, 1))
+    half = float(stdtrit(min(degrees, len(everything) - 1), 0.975) * np.sqrt(parts.sum()) / len(by_link))
+    return mean - half, mean + half

@@ -121,7 +121,13 @@ class PipeSource(_ByteSource):
 
     def _read(self) -> None:
         # Opening a named pipe waits for its writer, so that too happens off the main thread.
-        descriptor = sys.stdin.fileno() if self._path is None else os.open(self._path, os.O_RDONLY)
+        descriptor = sys.stdin.fileno() if self._path is None else os.open(self._path, os.O_RDONLY | os.O_NOCTTY)
+        if os.isatty(descriptor):
+            import termios  # Windows has neither.
+            import tty
+
+            # A monitor may have left the port to return at once with nothing, which reads as its end.
+            tty.setraw(descriptor, termios.TCSANOW)
         while chunk := os.read(descriptor, PIPE_BYTES):
             self._inbox.queue.put(chunk)
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
+import numpy as np
+
 from driftloc.arrays import Floats
 from driftloc.live.sources import Source
 from driftloc.live.tracker import Tracker
@@ -14,9 +16,9 @@ from driftloc.live.watch import DriftWatch
 from driftloc.live.windowing import GAP_S, Reason, Window, Windower
 from driftloc.model.model import Model
 from driftloc.model.params import TrackerParams
-from driftloc.stats.posterior import geometric_median
 
-NO_POSITION = dict.fromkeys(("x", "y", "radius_90", "fix_x", "fix_y", "ap"))
+LATE_S = 0.25  # How much longer than the packets' own clock this machine's waits for a window.
+NO_POSITION = dict.fromkeys(("x", "y", "floor", "radius_90", "fix_x", "fix_y", "ap"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Update:
 
 
 class LiveTrack:
-    """window: frames of one link for each position. rate: the frames a second that a link usually gives."""
+    """window: frames of each link for a position. rate: a link's frames a second, if its clock is not to be used."""
 
     def __init__(
         self,
@@ -36,7 +38,7 @@ class LiveTrack:
         source: Source,
         watch: DriftWatch,
         window: int,
-        rate: float,
+        rate: float | None,
         motion: TrackerParams,
         rssi: float | None = None,
     ) -> None:
@@ -58,19 +60,25 @@ class LiveTrack:
 
     def updates(self, stop: Event) -> Iterator[Update]:
         """Until the source ends or `stop` is set. A live source gives one at least every GAP_S or so."""
-        quiet_since, received = time.monotonic(), 0
+        packet_at = line_at = time.monotonic()
+        windower, live = self._windower, not self._source.recorded
         for groups in self._source.batches(stop):
-            for window in self._windower.feed(groups):
+            for window in windower.feed(groups):
                 yield self._answer(window)
-                quiet_since, received = time.monotonic(), self.received
-                if self._source.recorded and stop.is_set():
+                line_at = time.monotonic()
+                if not live and stop.is_set():
                     return
-            if self.received > received:
-                quiet_since, received = time.monotonic(), self.received
-            elif not self._source.recorded and time.monotonic() - quiet_since > GAP_S:
+            now = time.monotonic()
+            if groups or not live:
+                packet_at = now
+            elif now - packet_at > GAP_S:
+                windower.forget()
                 yield self._unknown("no_packets", Window([], None))
-                quiet_since = time.monotonic()
-        yield from map(self._answer, self._windower.finish())
+                packet_at = line_at = time.monotonic()
+            elif now - line_at > windower.deadline_s + LATE_S:
+                yield self._answer(windower.close())
+                line_at = time.monotonic()
+        yield from map(self._answer, windower.finish())
 
     def _answer(self, window: Window) -> Update:
         if window.reason:
@@ -79,26 +87,23 @@ class LiveTrack:
         self._untracked_s += self._duration(window)
         heard = model.observe(window.streams, self._rssi)
         fix = model.fix(heard, self._watch.state)
-        self._watch.add(heard)
+        self._watch.add(heard, fix.familiar)
         if not fix.familiar:
             return self._unknown("unfamiliar_place", window)
         belief, self._untracked_s = self._tracker.update(fix.posterior, self._untracked_s), 0.0
-        area = model.area
-        position = geometric_median(belief, area.cells, model.params.fusion.median_steps)
-        radius = fix.fusion.radius(belief, area.cells, position, area.spacing)
-        metres = {"x": position[0], "y": position[1], "radius_90": radius, "fix_x": fix.x, "fix_y": fix.y}
-        answer = {name: round(float(value), 4) for name, value in metres.items()}
-        return Update({"known": True, "reason": None, **answer, "ap": fix.ap, **self._status(window)}, belief)
+        (found,) = model.summarise(belief[None, None], np.arange(len(belief)), [fix.fusion], {})
+        (x, y), floor = found.positions[0], model.area.floors[found.floors[0]] or None
+        metres = {"x": x, "y": y, "radius_90": found.radii[0], "fix_x": fix.x, "fix_y": fix.y}
+        answer = {name: round(float(value), 4) for name, value in metres.items()} | {"floor": floor, "ap": fix.ap}
+        return Update({"known": True, "reason": None, **NO_POSITION, **answer, **self._status(window)}, belief)
 
     def _duration(self, window: Window) -> float:
-        """Seconds since the previous window.
-
-        Counting frames gives the same track from a recording as from the air, whatever the jitter. The clock is
-        believed only when it shows much more time than that: a gap, or a slow link.
-        """
-        counted = max(map(len, window.streams)) / self._rate
+        """Seconds since the previous window. With a `rate`, the clock is believed only when it shows a gap."""
         before, self._last_ns = self._last_ns, window.time_ns
         clocked = 0.0 if before is None or window.time_ns is None else abs(window.time_ns - before) / 1e9
+        if self._rate is None:
+            return max(clocked, window.seconds)
+        counted = max(map(len, window.streams)) / self._rate
         return clocked if clocked > counted + GAP_S else counted
 
     def _unknown(self, reason: Reason, window: Window) -> Update:

@@ -2,10 +2,12 @@
 
 import time
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from driftloc.model.files import save_state
+from driftloc.errors import DriftlocError
+from driftloc.model.files import load_state, locked, save_state
 from driftloc.model.model import Model
 from driftloc.model.state import State
 from driftloc.steps.bursts import Heard
@@ -20,8 +22,16 @@ SCORED_WINDOWS, SCORE_EVERY = 60, 15  # A score costs as much as a few positions
 class DriftWatch:
     """`state` is replaced whole whenever an update ends. Leaving the `with` block learns from what is left."""
 
-    def __init__(self, model: Model, state: State, learn: bool = False, state_file: Path | None = None) -> None:
-        self.state = state
+    def __init__(
+        self,
+        model: Model,
+        state: State,
+        learn: bool = False,
+        state_file: Path | None = None,
+        warn: Callable[[str], None] = print,
+    ) -> None:
+        self.state = self._on_file = state
+        self._warn = warn
         self.score = state.drift
         self._recent: deque[Heard] = deque(maxlen=SCORED_WINDOWS)
         self._windows = 0
@@ -40,12 +50,13 @@ class DriftWatch:
         if error is None and self._idle() and self._unlearnt:
             self._adapt(list(self._unlearnt))
 
-    def add(self, heard: Heard) -> None:
+    def add(self, heard: Heard, familiar: bool = True) -> None:
+        """A window that gave no position counts towards the alarm, and teaches nothing."""
         self._recent.append(heard)
         if self._windows % SCORE_EVERY == 0:
             self.score = drift_score(self._model, self.state, self._recent)
         self._windows += 1
-        if not self._learn:
+        if not (self._learn and familiar):
             return
         self._unlearnt.append(heard)
         if self._idle() and len(self._unlearnt) >= SESSION_WINDOWS and time.monotonic() >= self._due:
@@ -54,11 +65,21 @@ class DriftWatch:
             self._due = time.monotonic() + SESSION_S
 
     def _idle(self) -> bool:
-        """Raises what the last update raised, so that a full disk does not pass unnoticed."""
+        """Raises what the last update raised."""
         return self._update is None or (self._update.done() and self._update.result() is None)
 
     def _adapt(self, session: list[Heard]) -> None:
         self.state = follow(self._model, self.state, session)
         if self._state_file:
-            save_state(self._state_file, self.state, self._model, amend=self._saved)  # One undo takes back the run.
-            self._saved = True
+            try:
+                self._save(self._state_file, session)
+            except (OSError, DriftlocError) as error:
+                self._warn(f"{self._state_file} was not saved ({error}). Tracking goes on, and will try again.")
+
+    def _save(self, path: Path, session: list[Heard]) -> None:
+        with locked(path):
+            found = load_state(path, self._model) if path.exists() else self._on_file
+            if (found.sessions, found.seen) != (self._on_file.sessions, self._on_file.seen):  # By another process.
+                self.state, self._saved = follow(self._model, found, session), False
+            save_state(path, self.state, self._model, amend=self._saved)  # One undo takes back the run.
+        self._on_file, self._saved = self.state, True

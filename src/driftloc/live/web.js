@@ -2,6 +2,7 @@
 const POLL_MS = 250;
 const REASONS = {
   no_packets: "no packets are arriving",
+  empty_csi: "the packets hold no usable CSI",
   too_few_packets: "too few packets",
   unknown_ap: "no surveyed access point is heard",
   other_layout: "the frames' width or antennas differ from the survey's",
@@ -52,9 +53,13 @@ function showStatus(text, warning) {
   byId("status").classList.toggle("warning", warning);
 }
 
-function drawLive({ line, belief, trail, ended }) {
+function drawLive({ line, belief, trail, floor, ended }) {
+  const shownFloor = floor ?? site.floors[0];
+  for (const layer of ["cells", "points"]) {
+    [...byId(layer).children].forEach((cell, index) => set(cell, { display: site.floors[index] === shownFloor ? "inline" : "none" }));
+  }
   if (!line) return showStatus("Waiting for packets", false);
-  const where = line.known ? `x ${line.x.toFixed(2)} m, y ${line.y.toFixed(2)} m` : `Position unknown: ${REASONS[line.reason]}`;
+  const where = line.known ? `x ${line.x.toFixed(2)} m, y ${line.y.toFixed(2)} m${floor ? `, floor ${floor}` : ""}` : `Position unknown: ${REASONS[line.reason]}`;
   showStatus(ended ? `${where} (the input has ended)` : where, !line.known);
   byId("ap").textContent = line.ap ?? "–";
   byId("radius").textContent = line.known ? `${line.radius_90.toFixed(1)} m` : "–";
@@ -83,5 +88,6 @@ async function poll() {
   }
 }
 
-drawSite(await fetchJson("site"));
+const site = await fetchJson("site");
+drawSite(site);
 poll();

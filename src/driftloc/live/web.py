@@ -56,6 +56,7 @@ class Page:
             "simulated": model.simulated,
             "cells": area.cells.round(3).tolist(),
             "points": area.points,
+            "floors": [area.floors[floor] for floor in area.floor],
             "spacing": area.spacing,
             "plan": plan and plan.extent,
         }
@@ -65,13 +66,16 @@ class Page:
         }
         self.resources |= {"/plan": (plan.media_type, plan.image)} if plan else {}
         self._trail: deque[tuple[float, float]] = deque(maxlen=TRAIL)
-        self._live: dict[str, Any] = {"line": None, "belief": None, "trail": [], "ended": False}
+        self._live: dict[str, Any] = {"line": None, "belief": None, "trail": [], "floor": None, "ended": False}
         self._publish("/site", site)
         self._publish("/live", self._live)
 
     def show(self, update: Update) -> None:
         belief = None
         if update.belief is not None:
+            if update.line["floor"] != self._live["floor"]:
+                self._trail.clear()
+            self._live["floor"] = update.line["floor"]
             self._trail.append((update.line["x"], update.line["y"]))
             belief = (100 * update.belief / update.belief.max()).round().astype(int).tolist()
         self._live |= {"line": update.line, "belief": belief, "trail": list(self._trail)}

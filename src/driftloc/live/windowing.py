@@ -1,121 +1,144 @@
-"""Cuts arriving packets into the windows that positions are made from.
-
-The windows depend on the packets and their times alone, not on how they were batched on the way in.
-"""
+"""Cuts arriving frames, by their times, into the windows that positions are made from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from driftloc.captures.capture import Capture
 from driftloc.captures.packets import Packets
-from driftloc.captures.reader import merge
 from driftloc.captures.stream import Layout, Stream
+from driftloc.live.arrivals import Arrival, Arrivals
 
 GAP_S = 5.0  # After this long without a frame, the receiver may be anywhere.
-MIN_FRAMES = 20  # Fewer cannot measure the noise floor.
-Reason = Literal["too_few_packets", "unknown_ap", "other_layout", "unfamiliar_place", "no_packets"]
+MIN_FRAMES = 20  # Of the busiest link. Fewer cannot measure the noise floor.
+FRAME_S = 0.1  # How long a window waits for its slower links, for each frame of its length.
+PATIENCE = 1.25  # How much longer it waits for its first link to fill.
+OLDEST_S = 30.0  # A slow link's frames gather for at most this long.
+MOST_LENGTHS = 25  # Closes a window whose clock has stalled.
+Reason = Literal["no_packets", "empty_csi", "unknown_ap", "other_layout", "too_few_packets", "unfamiliar_place"]
+"""From the farthest to the nearest to a position."""
 
 
 @dataclass(frozen=True)
 class Window:
-    """streams: the links heard well enough. If there is none, `reason` says why. time_ns: of the last frame."""
+    """streams: every link heard. If they give no position, there are none and `reason` says why.
+
+    time_ns: of the last frame, or packet. seconds: from the first frame to the last.
+    """
 
     streams: list[Stream]
     time_ns: int | None
     reason: Reason | None = None
+    seconds: float = 0.0
 
 
 class Windower:
-    """A window closes when one link has `length` frames in it, or at a gap."""
+    """A window closes when each link has `length` frames, or one has and the others have had their time.
+
+    Something closes at least every `deadline_s`, if only to say why there is no position.
+    """
 
     def __init__(self, layouts: Mapping[str, Layout], length: int) -> None:
-        self.received = 0
-        self.dropped: Counter[str] = Counter()
         self._layouts, self._length = layouts, length
-        self._several_chains = any(layout.chains > 1 for layout in layouts.values())
-        self._held: list[Packets] = []
-        self._frames: defaultdict[str, list[Stream]] = defaultdict(list)
-        self._last_ns: int | None = None
-        self._answered = False  # Whether a full window has closed since the last gap.
-        self._unusable: Reason | None = None  # Why frames have been of no use since `_last_ns`.
+        self.deadline_s = max(GAP_S, PATIENCE * FRAME_S * length)
+        self._arrivals = Arrivals(any(layout.chains > 1 for layout in layouts.values()))
+        self._dropped: Counter[str] = Counter()
+        self._frames: defaultdict[tuple[str, Layout], list[tuple[int, Stream]]] = defaultdict(list)
+        self._awaited: set[tuple[str, Layout]] = set()  # The links of the window before.
+        self._opened_ns = self._packet_ns = self._frame_ns = 0
+        self._started = False
+        self._answered = False  # Whether the latest window gave a position.
+        self._why: Reason = "no_packets"
+
+    @property
+    def received(self) -> int:
+        return self._arrivals.received
+
+    @property
+    def dropped(self) -> Counter[str]:
+        return self._arrivals.dropped + self._dropped
 
     def feed(self, groups: list[Packets]) -> Iterator[Window]:
-        if groups:
-            self.received += sum(map(len, groups))
-            yield from self._add(self._without_open_frame(merge(self._held + groups)))
+        return self._add(self._arrivals.feed(groups))
 
     def finish(self) -> Iterator[Window]:
-        yield from self._add(self._held)
-        self._held = []
-        if self._answered:
-            self._unusable = None
-        yield from self._close()
+        """The few frames left over after a position are counted, but do not unsay it."""
+        yield from self._add(self._arrivals.finish())
+        if self._busiest() >= MIN_FRAMES or (not self._answered and self._why != "no_packets"):
+            yield self.close()
+        self.forget()
 
-    def _without_open_frame(self, groups: tuple[Packets, ...]) -> list[Packets]:
-        """Holds back the latest Nexmon frame if more of its chains may still come."""
-        self._held = []
-        last = max(groups, key=lambda group: group.fields["record"][-1])
-        if "core" not in last.fields:
-            return list(groups)
-        chain = 8 * last.fields["core"].astype(int) + last.fields["stream"]
-        self._several_chains |= bool((chain != chain[0]).any())
-        if not self._several_chains and self.received > 1:
-            return list(groups)
-        mac, sequence = last.fields["mac"], last.fields["sequence"]
-        opens = (mac[1:] != mac[:-1]) | (sequence[1:] != sequence[:-1]) | (chain[1:] <= chain[:-1])
-        start = int(np.flatnonzero(opens).max(initial=-1)) + 1
-        self._held = [last[start:]]
-        return [group for group in (*(group for group in groups if group is not last), last[:start]) if len(group)]
-
-    def _add(self, groups: list[Packets]) -> Iterator[Window]:
-        capture = Capture(tuple(groups), {})
-        self.dropped.update(capture.unframed)
-        streams = capture.streams()
-        arrivals = sorted(
-            (record, index, row)
-            for index, records in enumerate(capture.frame_records())
-            for row, record in enumerate(records.tolist())
-        )
-        faults = [self._fault(stream) for stream in streams]
-        for _, index, row in arrivals:
-            frame, fault = streams[index][row : row + 1], faults[index]
-            assert frame.time_ns is not None
-            time_ns = int(frame.time_ns[0])
-            if self._last_ns is not None and abs(time_ns - self._last_ns) > GAP_S * 1e9:
-                yield from self._close()
-                self._last_ns = time_ns
-            if fault:
-                self.dropped[fault] += 1
-                self._unusable = "other_layout" if self._unusable == "other_layout" else fault
-                self._last_ns = time_ns if self._last_ns is None else self._last_ns
-                continue
-            self._last_ns, self._unusable = time_ns, None
-            self._frames[frame.transmitter].append(frame)
-            if len(self._frames[frame.transmitter]) == self._length:
-                yield from self._close()
-                self._answered = True
-
-    def _fault(self, stream: Stream) -> Reason | None:
-        if stream.transmitter not in self._layouts:
-            return "unknown_ap"
-        return None if stream.layout == self._layouts[stream.transmitter] else "other_layout"
-
-    def _close(self) -> Iterator[Window]:
-        """The few frames left over after full windows are counted, but do not unsay their answer."""
-        streams = [_joined(frames) for frames in self._frames.values() if len(frames) >= MIN_FRAMES]
-        self.dropped["too_few_packets"] += sum(map(len, self._frames.values())) - sum(map(len, streams))
-        reason = "too_few_packets" if self._frames and not self._answered else self._unusable
+    def close(self) -> Window:
+        """What has gathered, or else the reason that it is not enough. Too few frames stay for the next window."""
+        why, self._why, self._opened_ns = self._why, "no_packets", self._packet_ns
+        self._answered = self._busiest() >= MIN_FRAMES
+        if not self._answered:
+            for key, frames in list(self._frames.items()):
+                self._frames[key] = [own for own in frames if self._packet_ns - own[0] < OLDEST_S * 1e9]
+                self._dropped["too_few_packets"] += len(frames) - len(self._frames[key])
+            return Window([], self._packet_ns, "too_few_packets" if self._busiest() else why)
+        heard = {key: frames for key, frames in self._frames.items() if frames}
+        seconds = (self._frame_ns - min(frames[0][0] for frames in heard.values())) / 1e9
+        self._awaited = set(heard)
         self._frames.clear()
-        self._unusable, self._answered = None, False
-        if streams or reason:
-            yield Window(streams, self._last_ns, None if streams else reason)
+        return Window([_joined([own for _, own in frames]) for frames in heard.values()], self._frame_ns, None, seconds)
+
+    def forget(self) -> None:
+        """Drops the frames that have gathered, which by now may be from another place."""
+        self._dropped["too_few_packets"] += sum(map(len, self._frames.values()))
+        self._frames.clear()
+        self._started, self._answered, self._why = False, False, "no_packets"
+
+    def _add(self, arrivals: Iterable[Arrival]) -> Iterator[Window]:
+        for time_ns, frame in arrivals:
+            if self._started and abs(time_ns - (self._frame_ns if self._frames else self._packet_ns)) > GAP_S * 1e9:
+                yield from self._gap(time_ns)
+            if not self._started:
+                self._started, self._opened_ns = True, time_ns
+            self._packet_ns = time_ns
+            self._why = max(self._why, self._take(time_ns, frame), key=get_args(Reason).index)
+            if self._is_full() or time_ns - self._opened_ns >= self.deadline_s * 1e9:
+                yield self.close()
+
+    def _gap(self, time_ns: int) -> Iterator[Window]:
+        """Answers for the frames before it, and then takes that back, unless the clock has merely been set back."""
+        why = self._why if self._busiest() < MIN_FRAMES and not self._answered else "no_packets"
+        if self._busiest() >= MIN_FRAMES:
+            yield self.close()
+        if time_ns >= self._packet_ns or why != "no_packets":
+            yield Window([], time_ns, why)
+        self.forget()
+
+    def _take(self, time_ns: int, frame: Stream | None) -> Reason:
+        if frame is None:
+            return "empty_csi"
+        key = frame.transmitter, frame.layout
+        layout = self._layouts.get(frame.transmitter)
+        fault: Reason | None = "unknown_ap" if layout is None else None
+        if layout is not None and frame.layout != layout and not frame.layout.stands_for(layout):
+            fault = "other_layout"
+        if fault:
+            self._dropped[fault] += 1
+            return fault
+        self._frames[key].append((time_ns, frame))
+        self._frame_ns = time_ns
+        return "too_few_packets"
+
+    def _busiest(self) -> int:
+        return max(map(len, self._frames.values()), default=0)
+
+    def _is_full(self) -> bool:
+        if (busiest := self._busiest()) < self._length:
+            return False
+        waited = self._packet_ns - self._opened_ns >= FRAME_S * self._length * 1e9
+        counts = (len(self._frames.get(key, ())) for key in self._awaited | self._frames.keys())
+        return waited or busiest >= MOST_LENGTHS * self._length or min(counts) >= self._length
 
 
 def _joined(frames: list[Stream]) -> Stream:
-    csi, rssi = np.concatenate([frame.csi for frame in frames]), np.concatenate([frame.rssi for frame in frames])
-    times = np.concatenate([frame.time_ns for frame in frames if frame.time_ns is not None])
-    return replace(frames[0], csi=csi, rssi=rssi, time_ns=times)
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(own, name) for own in frames]) for name in ("csi", "rssi", "time_ns", "kind")
+    }
+    return replace(frames[0], **columns)

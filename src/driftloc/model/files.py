@@ -1,5 +1,7 @@
 """The model file, and the state file, which holds what has been learnt for one model and the states before that."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -45,6 +47,16 @@ def save_state(path: Path, state: State, model: Model, amend: bool = False) -> N
     """Writes atomically. `undo_state` brings back what this replaces, unless `amend` makes it part of the last step."""
     earlier = _read(path, model) if path.exists() else (State(),)
     _write(path, model, (state, *earlier[int(amend) :][:UNDO_STEPS]))
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Held from reading a state file to writing it, so that two processes cannot lose each other's update."""
+    from filelock import FileLock  # It loads asyncio, which locating does without.
+
+    target = path.resolve()
+    with FileLock(target.with_name(f".{target.name}.lock")):
+        yield
 
 
 def undo_state(path: Path, model: Model) -> State:

@@ -72,8 +72,8 @@ def fit_model(
     """`network_answers` are held-out ones in metres [bursts, 2], by link and take, if networks were trained."""
 
     def for_terms(link: str, take: str, bursts: Bursts) -> Bursts:
-        bursts = bursts.without_spectra()
-        return bursts.with_blocks(network=network_answers[link][take]) if network_answers else bursts
+        bursts, answers = bursts.without_spectra(), (network_answers or {}).get(link, {})
+        return bursts.with_blocks(network=answers[take]) if take in answers else bursts
 
     fitting = params[AreaParams], params[TrainParams], params[NetworkParams], params[FusionParams]
     # What only a device reads is set by `seal`, so that changing it retrains nothing.

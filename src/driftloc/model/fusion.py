@@ -1,4 +1,4 @@
-"""Gathers what the terms say of each cell, and weighs that into a posterior, a position and a radius."""
+"""Gathers what the terms say of each cell, and weighs that into a posterior."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from driftloc.arrays import Floats, Ints
 from driftloc.model.params import FusionParams
 from driftloc.schema import stored
-from driftloc.stats.posterior import credible_radius, softmax
+from driftloc.stats.posterior import softmax
 from driftloc.steps.bursts import Heard
 from driftloc.surveys.area import Area
 from driftloc.terms.spots import Spots
@@ -21,12 +21,14 @@ class Evidence:
 
     prior: log prior [n, c]. terms: log-likelihoods [n, c], summed over links, of the terms that can judge any.
     own_answers: metres [n, 2] from the terms that name a position themselves.
+    misfits: by term, how badly even the best cell explains the links that it judged itself [n], in nats per link.
     """
 
     cells: Ints
     prior: Floats
     terms: dict[str, Floats]
     own_answers: dict[str, Floats]
+    misfits: dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -50,17 +52,30 @@ def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionPa
 
     cells = np.unique(np.concatenate([area.support[link] for link in heard]))
     prior = np.zeros((count, len(cells)))
-    likelihoods: dict[str, Floats] = {}
+    judged: dict[str, list[Floats]] = {}
+    stood_in: dict[str, list[Floats]] = {}
     answers: dict[str, list[Floats]] = {}
     for link, bursts in heard.items():
         own = np.searchsorted(cells, area.support[link])
         prior[:, own] += params.unsurveyed_penalty
+        said = {}
         for name, term in terms.items():
             if (values := term.log_likelihood(link, bursts)) is not None:
-                likelihoods[name] = likelihoods.get(name, 0) + _spread(per_position(values), own, len(cells))
+                said[name] = _spread(per_position(values), own, len(cells))
+                judged.setdefault(name, []).append(said[name])
             if (answer := term.own_answer(bursts)) is not None:
                 answers.setdefault(name, []).append(per_position(answer))
-    return Evidence(cells, prior, likelihoods, {name: np.mean(each, axis=0) for name, each in answers.items()})
+        for name, term in terms.items():
+            if name not in said and term.stand_in in said:
+                stood_in.setdefault(name, []).append(said[term.stand_in])
+    totals = {name: np.sum(each, axis=0) for name, each in judged.items()}
+    return Evidence(
+        cells,
+        prior,
+        totals | {name: totals.get(name, 0) + np.sum(each, axis=0) for name, each in stood_in.items()},
+        {name: np.mean(each, axis=0) for name, each in answers.items()},
+        {name: -total.max(axis=1) / len(judged[name]) for name, total in totals.items()},
+    )
 
 
 def gather_spots(heard: Heard, spots: Spots, pooled: bool = True) -> SpotEvidence:
@@ -108,13 +123,6 @@ class Fusion:
         mixture = (1 - spots.share) * np.exp(-top) * smooth
         mixture[:, columns] += spots.share * np.exp(on_spot - top)
         return mixture / mixture.sum(axis=1, keepdims=True)
-
-    def radius(self, posterior: Floats, cells: Floats, position: Floats, spacing: float) -> Floats:
-        """Metres [...]. A cell's own size is added, since a posterior on one cell is still not a point."""
-        distance = np.sqrt((cells[:, 0] - position[..., :1]) ** 2 + (cells[:, 1] - position[..., 1:]) ** 2)
-        scaled = self.radius_scale * (credible_radius(posterior, distance) + spacing / 2)
-        # A survey of a few points can give a scale that reaches far beyond the site.
-        return np.minimum(scaled, distance.max(axis=-1) + spacing)
 
 
 def _positions(heard: Heard, pooled: bool) -> int:

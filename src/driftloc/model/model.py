@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from driftloc.arrays import Floats, Ints
+from driftloc.arrays import Bools, Floats, Ints
 from driftloc.captures.stream import Layout, Stream
+from driftloc.model.estimate import estimate, radius
 from driftloc.model.fusion import Evidence, Fusion, SpotEvidence, gather, gather_spots
 from driftloc.model.params import ModelParams
 from driftloc.model.state import State
+from driftloc.physics.multipath import shows_motion
 from driftloc.schema import stored
-from driftloc.stats.posterior import geometric_median
 from driftloc.steps.bursts import Bursts, Heard, strongest
 from driftloc.steps.coral import Coral
 from driftloc.steps.step import Step, run_steps
@@ -22,7 +23,7 @@ from driftloc.surveys.links import select_streams
 from driftloc.terms.spots import Spots
 from driftloc.terms.term import Term
 
-# The method that was validated for the evidence at hand, by (has RSSI, too few packets).
+# The method that was validated for the evidence at hand, by (has RSSI, cannot use the noise floor).
 DEFAULTS = {
     (True, False): "default",
     (False, False): "csi_only",
@@ -53,31 +54,44 @@ class Link:
 class Answer:
     """One method's n positions [n, 2] and 90 % radii [n] in metres, and posteriors [n, c] over the candidate `cells`.
 
-    link: the strongest one. brief: whether the take has too few packets to measure the noise floor.
-    misfits: by term, how badly even the best cell explains the take [n], in nats per link.
+    floors: indices into the area's [n]. doubted: whether each lies by a point whose coordinates may be wrong [n].
     """
 
     positions: Floats
+    floors: Ints
     radii: Floats
+    doubted: Bools
     cells: Ints
     posteriors: Floats
     fusion: Fusion
+
+
+@dataclass(frozen=True)
+class Answers:
+    """by_method: for one take. link: its strongest. misfits: as in `Evidence`.
+
+    usable: whether it is like the survey's takes. brief: whether it has too few packets to measure the noise floor.
+    """
+
+    by_method: dict[str, Answer]
     link: str
-    brief: bool
     misfits: dict[str, Floats]
+    usable: bool
+    brief: bool
 
 
 @dataclass(frozen=True)
 class Fix:
     """A position in the survey's metres, and the radius that holds the truth about nine times in ten.
 
-    ap: the name of the strongest link heard.
-    familiar: false when the position is a guess: the take is too brief, or fits no surveyed place.
+    floor: its name, or None where the survey names none. ap: the name of the strongest link heard.
+    familiar: false for a guess: the take is too brief, fits no surveyed place, or fits one that may be mistyped.
     posterior: the probability of each of `model.area.cells`. fusion: what gave it.
     """
 
     x: float
     y: float
+    floor: str | None
     radius_90: float
     ap: str
     familiar: bool
@@ -85,7 +99,10 @@ class Fix:
     fusion: Fusion = field(repr=False, compare=False)
 
 
-@stored("id", "links", "area", "terms", "fusions", "misfit_limits", "params", "simulated", "validation", "point_errors")
+@stored(
+    *("id", "links", "area", "terms", "fusions", "misfit_limits", "params"),
+    *("simulated", "validation", "point_errors", "doubts"),
+)
 @dataclass(frozen=True)
 class Model:
     """links: by address. fusions: by method. `default` gives positions, unless a take lacks the RSSI or packets for it.
@@ -93,6 +110,7 @@ class Model:
     misfit_limits: by term. Beyond any of them, a take is unlike anything in the survey.
     id: what a state file knows the model by. It is set once, when the model is fitted.
     validation: its scores on held-out points. point_errors: the mean of those errors at each point, in metres.
+    doubts: (cell, metres) for each point whose signal fits a place that far from its coordinates.
     """
 
     links: dict[str, Link]
@@ -105,6 +123,7 @@ class Model:
     simulated: bool = False
     validation: dict[str, Any] = field(default_factory=dict)
     point_errors: Floats | None = None
+    doubts: tuple[tuple[int, float], ...] = ()
 
     @cached_property
     def layouts(self) -> Mapping[str, Layout]:
@@ -120,34 +139,32 @@ class Model:
 
     def fixes(self, heard: Heard, methods: Sequence[str], state: State = AS_SURVEYED) -> dict[str, Fix]:
         """One position from all of a take's bursts, for each of `methods`."""
-        fixes = {}
-        for method, answer in self.answer(heard, methods, state).items():
+        fixes, answers = {}, self.answer(heard, methods, state)
+        for method, answer in answers.by_method.items():
             posterior = np.zeros(len(self.area.cells))
             posterior[answer.cells] = answer.posteriors[0]
-            misfit = any(value[0] > self.misfit_limits.get(name, np.inf) for name, value in answer.misfits.items())
-            (x, y), radius, name = answer.positions[0].tolist(), float(answer.radii[0]), self.links[answer.link].name
-            fixes[method] = Fix(x, y, radius, name, not (answer.brief or misfit), posterior, answer.fusion)
+            familiar = answers.usable and not answers.brief and not answer.doubted[0]
+            (x, y), floor = answer.positions[0].tolist(), self.area.floors[answer.floors[0]] or None
+            name = self.links[answers.link].name
+            fixes[method] = Fix(x, y, floor, float(answer.radii[0]), name, familiar, posterior, answer.fusion)
         return fixes
 
-    def answer(
-        self, heard: Heard, methods: Sequence[str], state: State = AS_SURVEYED, pooled: bool = True
-    ) -> dict[str, Answer]:
-        """By method: one position from all bursts if `pooled`, else one for each burst."""
+    def answer(self, heard: Heard, methods: Sequence[str], state: State = AS_SURVEYED, pooled: bool = True) -> Answers:
+        """One position from all bursts if `pooled`, else one for each burst."""
         heard, params = self.aligned(heard, state), self.params.fusion
         has_rssi = any(np.isfinite(bursts.blocks["rssi"]).any() for bursts in heard.values())
         brief = bool(max(bursts.packets.sum() for bursts in heard.values()) < params.fewest_packets)
-        fusions = {name: self.fusions[DEFAULTS[has_rssi, brief] if name == "default" else name] for name in methods}
+        choices = [DEFAULTS[has_rssi, False], DEFAULTS[has_rssi, True]]
+        possible = [self.fusions[own] for name in methods for own in (choices if name == "default" else [name])]
         terms = {
             name: term
             for name, term in self.weighted_terms(state).items()
-            if term.judges_familiarity or any(fusion.has_say(name) for fusion in fusions.values())
+            if term.judges_familiarity or any(fusion.has_say(name) for fusion in possible)
         }
         evidence = self.evidence(heard, terms, pooled)
-        misfits = {
-            name: -values.max(axis=1) / len(heard)
-            for name, values in evidence.terms.items()
-            if terms[name].judges_familiarity
-        }
+        misfits = {name: values for name, values in evidence.misfits.items() if terms[name].judges_familiarity}
+        default, usable = self._default(heard, misfits, has_rssi, brief)
+        fusions = {name: self.fusions[default if name == "default" else name] for name in methods}
         posteriors = []
         on_spots: dict[bool, SpotEvidence] = {}
         for fusion in fusions.values():
@@ -156,13 +173,44 @@ class Model:
             if fusion.spots and hidden not in on_spots:
                 on_spots[hidden] = gather_spots(_without_rssi(heard) if hidden else heard, self.spots(state), pooled)
             posteriors.append(fusion.posterior(evidence, on_spots[hidden] if fusion.spots else None, params))
-        cells, link, answers = self.area.cells[evidence.cells], strongest(heard), {}
-        medians = geometric_median(np.array(posteriors), cells, params.median_steps)
-        for (method, fusion), posterior, median in zip(fusions.items(), posteriors, medians, strict=True):
-            positions = evidence.own_answers.get(fusion.lone_term or "", median)
-            radii = fusion.radius(posterior, cells, positions, self.area.spacing)
-            answers[method] = Answer(positions, radii, evidence.cells, posterior, fusion, link, brief, misfits)
+        found = self.summarise(np.array(posteriors), evidence.cells, list(fusions.values()), evidence.own_answers)
+        return Answers(dict(zip(fusions, found, strict=True)), strongest(heard), misfits, usable, brief)
+
+    def summarise(
+        self, posteriors: Floats, cells: Ints, fusions: Sequence[Fusion], own_answers: Mapping[str, Floats]
+    ) -> list[Answer]:
+        """From the posteriors [fusions, n, c] that each of `fusions` gave over the candidate `cells`."""
+        area, count = self.area, posteriors.shape[1]
+        found = estimate(posteriors.reshape(-1, len(cells)), cells, area, self.params.fusion)
+        answers = []
+        for index, (fusion, own) in enumerate(zip(fusions, posteriors, strict=True)):
+            rows = slice(index * count, (index + 1) * count)
+            positions = own_answers.get(fusion.lone_term or "", found.positions[rows])
+            radii = radius(own, area.cells[cells], positions, area.spacing, fusion.radius_scale)
+            doubt = self._doubt[found.cells[rows]]
+            answers.append(Answer(positions, found.floors[rows], radii + doubt, doubt > 0, cells, own, fusion))
         return answers
+
+    def _default(self, heard: Heard, misfits: Mapping[str, Floats], has_rssi: bool, brief: bool) -> tuple[str, bool]:
+        """The method that suits a take, and whether the take is like the survey's in what that method reads.
+
+        Motion spoils the noise floor, and blurs the rest of the multipath a little.
+        """
+        params, limits = self.params.fusion, self.misfit_limits
+        excess = {name: values.mean() - limits[name] for name, values in misfits.items() if name in limits}
+        stand_ins = {self.terms[name].stand_in for name in limits if name in self.terms}
+        unlike = [name for name, nats in excess.items() if nats > 0 and name not in stand_ins]
+        moving = any(shows_motion(bursts.blocks["variation"], params.motion_db) for bursts in heard.values())
+        excused = [excess.get(self.terms[name].stand_in, np.inf) <= moving * params.motion_margin for name in unlike]
+        return DEFAULTS[has_rssi, brief or any(excused)], all(excused)
+
+    @cached_property
+    def _doubt(self) -> Floats:
+        """Metres [C] that widen the radius of an answer in each cell: its nearest point's, if that is doubted."""
+        at_points = np.zeros(self.area.points)
+        for cell, metres in self.doubts:
+            at_points[cell] = max(at_points[cell], metres)
+        return at_points[self.area.nearest_points()] if self.doubts else np.zeros(len(self.area.cells))
 
     def evidence(self, heard: Heard, terms: Mapping[str, Term], pooled: bool = True) -> Evidence:
         for term in terms.values():

@@ -17,8 +17,8 @@ class TrainParams:
         "The terms that a position may draw on. Validation weighs each. [network] gives the network's own answer.",
         min_length=1,
     )
-    folds: int = option(9, "Folds of whole reference points that validate the maps.", ge=2)
-    network_folds: int = option(3, "Folds of whole reference points that validate the network.", ge=2)
+    folds: int = option(9, "Folds of whole blocks of space that validate the maps.", ge=2)
+    network_folds: int = option(3, "Folds of whole blocks of space that validate the network.", ge=2)
     epochs: int = option(8, "Passes over a link's windows. A small survey repeats within a pass.", ge=1)
     batch: int = option(64, "Windows per step.", ge=2)
     fewest_steps: int = option(16, "Steps in a pass over a small survey.", ge=1)
@@ -47,13 +47,21 @@ class FusionParams:
     unsurveyed_penalty: float = option(2.0, "Nats against a cell for each link heard now but not surveyed there.", ge=0)
     map_say: float = option(0.5, "How much the maps count among spots, which hold some of the same evidence.", ge=0)
     fewest_packets: int = option(15, "A take with fewer, after the filters, cannot measure the noise floor.", ge=1)
-    median_steps: int = option(20, "Weiszfeld iterations towards the posterior's geometric median.", ge=1)
+    median_steps: int = option(200, "The most Weiszfeld iterations towards the posterior's geometric median.", ge=1)
+    median_boost: float = option(2.0, "The factor by which their stride grows while it helps.", ge=1)
+    flat: float = option(0.3, "Nats from even under which a posterior's median may lie outside the area.", ge=0)
     sampled_bursts: int = option(6, "Bursts of each held-out take on which the weights are fitted.", ge=1)
     weight_folds: int = option(3, "Folds that keep a take's own evidence out of the weights that answer it.", ge=2)
     largest_weight: float = option(5.0, "The most that a term can count.", gt=0)
     sparsity: float = option(1.0, "Nats over the survey per unit of weight, so that luck earns a term nothing.", ge=0)
+    luck: float = option(
+        2.0, "Nats of gain over the survey that vouch for nothing. Weights shrink by their share.", ge=0
+    )
+    doubt: float = option(2.5, "Radii by which a held-out take must miss for its coordinates to be doubted.", gt=0)
     misfit_quantile: float = option(0.99, "The share of held-out bursts that fit better than the limit.", ge=0, le=1)
     misfit_margin: float = option(3.0, "Nats added to that limit, beyond which a take is unfamiliar.")
+    motion_db: float = option(20.0, "The spread of a burst's `variation` from which the device may be moving.", gt=0)
+    motion_margin: float = option(30.0, "More nats that are then allowed, without the noise floor.", ge=0)
 
 
 @section("alarm")

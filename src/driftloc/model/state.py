@@ -6,6 +6,8 @@ from driftloc.schema import stored
 from driftloc.steps.coral import Alignment
 from driftloc.terms.term import Term
 
+ALARM = "the survey no longer explains this traffic, and adaptation cannot make up for it. Survey the site again."
+
 
 @stored("terms", "alignments", "seen", "sessions", "drift")
 @dataclass(frozen=True)

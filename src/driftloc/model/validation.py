@@ -1,17 +1,18 @@
 """Fits the terms and their fusion, and scores them on reference takes that they have not seen.
 
-Whole points are held out, so the score is that of a device somewhere new. The weights and the radius that answer
+Blocks of space are held out, so the score is that of a device somewhere new. The weights and the radius that answer
 for a take were themselves fitted without it.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.errors import DriftlocError
+from driftloc.model.doubts import mistyped
 from driftloc.model.fusion import Fusion
 from driftloc.model.model import Model
 from driftloc.model.params import TrainParams
@@ -31,13 +32,16 @@ RADIO_MAPS = ("map", "quiet_map", "rssi")
 class HeldOut:
     """One take's answers, burst by burst and by method: positions [bursts, 2], errors and radii [bursts] in metres.
 
-    link: its strongest. posteriors: the default method's, for a few of the bursts, over the candidate `cells`.
+    floors: indices into the area's. link: its strongest.
+    posteriors: the default method's, for a few of the bursts, over the candidate `cells`.
     """
 
     take: str
     link: str
     fold: int
+    block: Hashable
     positions: dict[str, Floats]
+    floors: dict[str, Ints]
     errors: dict[str, Floats]
     radii: dict[str, Floats]
     cells: Ints
@@ -47,11 +51,15 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Validated:
-    """held_out: with whole points held out. revisits: with whole sessions held out, where sessions share points."""
+    """held_out: with whole points held out. revisits: with whole sessions held out, where sessions share points.
+
+    doubted: by take, how many metres from its coordinates lies the place that its signal fits.
+    """
 
     model: Model
     held_out: list[HeldOut]
     revisits: list[HeldOut]
+    doubted: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -68,25 +76,28 @@ class _Fold:
             rows = np.unique(self._sample(heard))
             sample = {link: bursts[rows % len(bursts)] for link, bursts in heard.items()}
             evidence = model.evidence(sample, model.weighted_terms(), pooled=False)
-            truth = int(np.searchsorted(evidence.cells, cell[self.takes.position(take)]))
-            yield Trial(evidence, truth, strongest(heard), self.number)
+            truth = int(np.searchsorted(evidence.cells, cell[self.takes.place(take)]))
+            yield Trial(evidence, truth, strongest(heard), self.number, self.takes.block(take))
 
     def answers(self, fusions: dict[str, Fusion]) -> list[HeldOut]:
         model, held_out = replace(self.model, fusions=fusions), []
         for take, heard in self.takes.items():
-            answers = model.answer(heard, list(fusions), pooled=False)
+            found = model.answer(heard, list(fusions), pooled=False)
+            answers = found.by_method
             default, truth = answers["default"], self.takes.position(take)
             held_out.append(
                 HeldOut(
                     take,
-                    default.link,
+                    found.link,
                     self.number,
+                    self.takes.block(take),
                     {method: own.positions for method, own in answers.items()},
+                    {method: own.floors for method, own in answers.items()},
                     {method: np.linalg.norm(own.positions - truth, axis=1) for method, own in answers.items()},
                     {method: own.radii for method, own in answers.items()},
                     default.cells,
                     default.posteriors[self._sample(heard)].astype(np.float32),
-                    default.misfits,
+                    found.misfits,
                 )
             )
         return held_out
@@ -101,7 +112,7 @@ def fit_terms(survey: Survey[Bursts], model: Model, params: Params) -> dict[str,
     known, sources = known_terms(), params[TrainParams].sources
     require_known(sources, sorted({term.source for term in known.values()}), f"{params.source}: in train.sources, term")
     require_known(params.values("terms"), sorted(known), f"{params.source}: in terms, section")
-    trained = any("network" in next(iter(takes.values())).blocks for takes in survey.links.values())
+    trained = any("network" in bursts.blocks for takes in survey.links.values() for bursts in takes.values())
     chosen = [name for name in sorted(known) if known[name].source in sources and name != "network"]
     names = dict.fromkeys([*RADIO_MAPS, *["network"] * trained, "spots", *chosen])
     return {name: known[name].fit(survey, model.area, params.of(known[name])) for name in names}
@@ -120,8 +131,8 @@ def method_terms(model: Model) -> dict[str, tuple[tuple[str, ...], bool]]:
     return {
         "default": (chosen, spots),
         "csi_only": (not_needing(chosen, "rssi"), spots),
-        "no_noise": (not_needing(list(terms), *NOISE_FLOOR_BLOCKS), spots),
-        "csi_no_noise": (not_needing(list(terms), "rssi", *NOISE_FLOOR_BLOCKS), spots),
+        "no_noise": (not_needing(chosen, *NOISE_FLOOR_BLOCKS) or chosen, spots),
+        "csi_no_noise": (not_needing(chosen, "rssi", *NOISE_FLOOR_BLOCKS) or not_needing(chosen, "rssi"), spots),
         "radio_map": (RADIO_MAPS, False),
         "rssi_only": (("rssi",), False),
         **{name: ((name,), False) for name in terms if name not in RADIO_MAPS},
@@ -159,15 +170,27 @@ def validate(survey: Survey[Bursts], bare: Model, params: Params) -> Validated:
     final = {name: replace(own, radius_scale=_radius_scale(answers, name)) for name, own in fusions[None].items()}
     model = replace(whole.model, fusions=final, misfit_limits=_misfit_limits(answers, bare))
     revisits = parallel_map(lambda fold: fold.answers(final), sessions, "revisits")
-    return Validated(model, _calibrated(answers), [answer for each in revisits for answer in each])
+    held_out = _calibrated(answers)
+    missed = {
+        own.take: (float(own.errors["default"].min()), float(np.median(own.radii["default"]))) for own in held_out
+    }
+    doubted = {take: missed[take] for take in mistyped(missed, survey, bare.area, fusion.doubt)}
+    cell = bare.area.point_numbers()
+    doubts = tuple((cell[survey.place(take)], error + radius) for take, (error, radius) in doubted.items())
+    misses = {take: error for take, (error, _) in doubted.items()}
+    return Validated(replace(model, doubts=doubts), held_out, [each for own in revisits for each in own], misses)
 
 
 def _radius_scale(answers: Sequence[HeldOut], method: str) -> float:
-    """The factor at which radii hold the truth for 90 % of takes, with the conformal allowance for having few."""
+    """The factor at which radii hold the truth for 90 % of takes, with the conformal allowance for few blocks.
+
+    It never narrows the posterior's own radius: a lucky survey would.
+    """
     ratios = [answer.errors[method] / answer.radii[method] for answer in answers]
     sizes = np.array(list(map(len, ratios)))
-    level = min(1.0, COVERAGE * (1 + 1 / len(answers)))
-    return float(np.quantile(np.concatenate(ratios), level, weights=np.repeat(1 / sizes, sizes), method="inverted_cdf"))
+    level = min(1.0, COVERAGE * (1 + 1 / len({answer.block for answer in answers})))
+    scale = np.quantile(np.concatenate(ratios), level, weights=np.repeat(1 / sizes, sizes), method="inverted_cdf")
+    return max(1.0, float(scale))
 
 
 def _calibrated(answers: Sequence[HeldOut]) -> list[HeldOut]:

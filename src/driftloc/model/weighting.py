@@ -1,6 +1,6 @@
 """Settles how much each term counts, from evidence on held-out takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,12 +13,13 @@ from driftloc.model.params import FusionParams
 
 @dataclass(frozen=True)
 class Trial:
-    """A held-out take's evidence, the index of the candidate cell that is right, its strongest link and its fold."""
+    """A held-out take's evidence, the index of the candidate cell that is right, its strongest link, fold and block."""
 
     evidence: Evidence
     truth: int
     link: str
     fold: int
+    block: Hashable
 
     def centred(self, term: str) -> Floats:
         """Log-likelihoods [positions, cells] relative to the true cell's. Zero if the term cannot judge the take."""
@@ -31,7 +32,8 @@ def fit_weights(
 ) -> list[dict[str, float]]:
     """For each choice of terms, the weights >= 0 that give the true cells the highest mean log posterior.
 
-    The problem is convex. `shares` says how much a trial counts, by its link.
+    The problem is convex. `shares` says how much a trial counts, by its link. Takes of one block err alike, so
+    there are as many samples as blocks. Weights shrink by the share of their gain that luck could give.
     """
     # Every position's candidates are laid end to end, so that one pass scores them all.
     names = {term for terms in choices for term in terms}
@@ -42,7 +44,8 @@ def fit_weights(
     share = np.repeat(np.divide([shares[trial.link] for trial in trials], counts), counts)
     share /= share.sum()
     starts = np.cumsum(sizes) - sizes
-    penalty = params.sparsity / len(trials)
+    samples = len({trial.block for trial in trials})
+    penalty = params.sparsity / samples
 
     def loss(weights: Floats, stacked: Floats) -> tuple[float, Floats]:
         logits = weights @ stacked + prior
@@ -57,7 +60,8 @@ def fit_weights(
             return {}
         stacked, bounds = np.array([centred[term] for term in terms]), [(0, params.largest_weight)] * len(terms)
         found = minimize(loss, np.full(len(terms), 0.3), (stacked,), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6)
-        return dict(zip(terms, found.x.tolist(), strict=True))
+        gain = samples * (loss(np.zeros(len(terms)), stacked)[0] - found.fun)
+        return dict(zip(terms, (found.x * max(0.0, 1 - params.luck / max(gain, 1e-9))).tolist(), strict=True))
 
     solved = {terms: best(terms) for terms in set(map(tuple, choices))}
     return [solved[tuple(terms)] for terms in choices]

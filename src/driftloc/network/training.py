@@ -81,7 +81,7 @@ def train_networks(survey: Survey[Windows], shape: NetworkParams, params: TrainP
     sizes = {link: (windows.spectra.shape[2], windows.side.shape[1]) for link, windows in firsts.items()}
     # Tracing needs no trained weights, so it runs beside the training.
     jobs: dict[Any, Callable[[], Any]] = {own: partial(trace, *own, shape) for own in sizes.values()}
-    parts = {link: survey.select(links=[link]).folds("place", params.network_folds, params.seed) for link in sizes}
+    parts = {link: _folds(survey.select(links=[link]), params) for link in sizes}
     for link in survey.largest_first():
         for fold, held in enumerate([set(), *parts[link]]):
             jobs[link, fold] = partial(train_network, survey, link, shape, params, held)
@@ -96,3 +96,9 @@ def train_networks(survey: Survey[Windows], shape: NetworkParams, params: TrainP
             whole.weights, held_out, history, with_weights(done[sizes[link]], whole.weights.arrays)
         )
     return networks
+
+
+def _folds(survey: Survey[Windows], params: TrainParams) -> list[set[str]]:
+    """By place. A link that is heard in one block alone has nothing else to learn from, so its takes are dealt out."""
+    by_place = survey.folds("place", params.network_folds, params.seed)
+    return by_place if len(by_place) > 1 else survey.folds("take", params.network_folds, params.seed)

@@ -83,6 +83,11 @@ def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd, params: 
     return {name: block.astype(np.float32) for name, block in blocks.items()}
 
 
+def shows_motion(variation: Floats, spread_db: float) -> bool:
+    """From the block [bursts, ranks]. A channel that changes fills a few dimensions, where noise fills all alike."""
+    return bool(np.mean(variation[:, 0] - variation[:, -1]) > spread_db)
+
+
 @lru_cache(maxsize=16)
 def _operators(bins: tuple[int, ...], fft_size: int, params: MultipathParams) -> _Operators:
     subcarriers = np.array(bins)

@@ -1,6 +1,9 @@
 """Arithmetic on spectra: power, the phase slope that timing sets, plausible delays and amplitude patterns."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from driftloc.arrays import Bools, Complexes, Floats, Ints
 from driftloc.captures.stream import SUBCARRIER_SPACING_HZ, Layout
@@ -13,9 +16,9 @@ def power(csi: Complexes) -> Floats:
     return csi.real**2 + csi.imag**2
 
 
-def evenly_sampled(csi: Complexes, most: int) -> Complexes:
-    """At most `most` of the rows of `csi`, spread over all of them."""
-    return csi[:: -(-len(csi) // most)]
+def evenly_sampled(rows: NDArray[Any], most: int) -> NDArray[Any]:
+    """At most `most` of the `rows`, spread over all of them."""
+    return rows[:: -(-len(rows) // most)]
 
 
 def at_rail(csi: Complexes, layout: Layout) -> Bools:

@@ -1,5 +1,6 @@
 """A stage's view of its site: params, paths and outputs."""
 
+import hashlib
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -18,6 +19,8 @@ from driftloc.errors import DriftlocError
 from driftloc.parallel import one_thread
 from driftloc.params import Params, require_known
 from driftloc.tally import Tally
+
+LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,10 @@ class Site:
             yield folder
 
     def state_file(self, session: str, folder: Path | None = None) -> Path:
-        return (folder or self.data / "state") / f"{quote(session, safe='') or 'test'}.state"
+        name = quote(session, safe="") or "test"
+        if len(name) > LONGEST_NAME:  # A letter outside ASCII takes six characters or more.
+            name = f"{name[:LONGEST_NAME]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+        return (folder or self.data / "state") / f"{name}.state"
 
     def figure(self, name: str) -> Path:
         return self.reports / "figures" / f"{name}.png"

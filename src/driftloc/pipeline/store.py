@@ -40,8 +40,9 @@ def link_file(folder: Path, link: str, suffix: str = "parquet") -> Path:
 
 def write_index(folder: Path, index: Index, reference: Survey[Stream]) -> None:
     archive.save(folder / "links.fit", index)
-    rows = [(take, *reference.position(take), label.session) for take, label in reference.labels.items()]
-    pq.write_table(pa.table(list(zip(*rows, strict=True)), ["take", "x", "y", "session"]), folder / "labels.parquet")
+    rows = [(take, *reference.place(take), label.session, label.block) for take, label in reference.labels.items()]
+    columns = ["take", "floor", "x", "y", "session", "block"]
+    pq.write_table(pa.table(list(zip(*rows, strict=True)), columns), folder / "labels.parquet")
 
 
 def write_streams(folder: Path, survey: Survey[Stream]) -> None:
@@ -49,7 +50,9 @@ def write_streams(folder: Path, survey: Survey[Stream]) -> None:
         with TableWriter(link_file(folder, link)) as table:
             for take, stream in survey.links[link].items():
                 assert stream.time_ns is not None
-                table.write(take, {"csi": stream.csi, "rssi": stream.rssi, "time_ns": stream.time_ns})
+                table.write(
+                    take, {"csi": stream.csi, "rssi": stream.rssi, "time_ns": stream.time_ns, "kind": stream.kinds}
+                )
 
     parallel_map(one_link, survey.largest_first(), "writing")
 
@@ -65,7 +68,7 @@ def read_index(site: Site) -> Index:
 def read_labels(site: Site) -> dict[str, Label]:
     """Of the reference, by take."""
     rows = pq.ParquetFile(site.data / "reference" / "labels.parquet").read().to_pylist()
-    return {row["take"]: Label((row["x"], row["y"]), row["session"]) for row in rows}
+    return {row["take"]: Label((row["x"], row["y"]), row["session"], row["floor"], row["block"]) for row in rows}
 
 
 def read_sessions(site: Site) -> dict[str, list[str]]:

@@ -7,7 +7,7 @@ from driftloc.pipeline.store import link_file
 
 
 def read_truth(site: Site) -> pd.DataFrame:
-    """A row per test take: take, file, point, session, true_x and true_y."""
+    """A row per test take: take, file, point, session, true_x, true_y and true_floor."""
     return pd.read_parquet(site.data / "truth.parquet")
 
 

@@ -11,22 +11,24 @@ MAX_LABELS = 30
 
 
 def draw_coverage(path: Path, title: str, survey: pd.DataFrame, review: Review) -> None:
-    """The whole survey with the captures to retake, then where each access point is heard and how strongly."""
-    placed = survey.dropna(subset="x")
-    reference, test = (placed[placed["role"] == role] for role in ("reference", "test"))
-    retake = placed[placed["row"].isin(list(review.retake))]
-    with canvas(path, title, 1 + len(review.links), columns=max(2, round(len(review.links) ** 0.5))) as panels:
-        for axes in panels:
+    """Each floor with the captures to retake, then where each access point is heard on it and how strongly."""
+    floors = dict(iter(survey.dropna(subset="x").groupby("floor")))
+    reception = list(review.reception.groupby(["floor", "ap"]))
+    count = len(floors) + len(reception)
+    with canvas(path, title, count, columns=max(2, round(count**0.5))) as panels:
+        for axes, floor in zip(panels, [*floors, *(floor for (floor, _), _ in reception)], strict=True):
+            reference = floors[floor][floors[floor]["role"] == "reference"]
             axes.scatter(reference["x"], reference["y"], 14, "0.75", label="reference")
-            axes.set(xlabel="x (m)", ylabel="y (m)")
+            axes.set(xlabel="x (m)", ylabel=f"floor {floor}: " * bool(floor) + "y (m)")
             axes.set_aspect("equal", adjustable="datalim")
-        whole = panels[0]
-        whole.scatter(test["x"], test["y"], 14, "tab:blue", marker="+", linewidths=0.8, label="test")
-        whole.scatter(retake["x"], retake["y"], 50, "tab:red", marker="x", label="retake")
-        for row in retake.head(MAX_LABELS).itertuples():
-            whole.annotate(f"row {row.row}", (row.x, row.y), (4, 4), textcoords="offset points", color="tab:red")
-        whole.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-        for axes, (ap, heard) in zip(panels[1:], review.reception.groupby("ap"), strict=True):
+        for axes, placed in zip(panels, floors.values(), strict=False):
+            test, retake = placed[placed["role"] == "test"], placed[placed["row"].isin(list(review.retake))]
+            axes.scatter(test["x"], test["y"], 14, "tab:blue", marker="+", linewidths=0.8, label="test")
+            axes.scatter(retake["x"], retake["y"], 50, "tab:red", marker="x", label="retake")
+            for row in retake.head(MAX_LABELS).itertuples():
+                axes.annotate(f"row {row.row}", (row.x, row.y), (4, 4), textcoords="offset points", color="tab:red")
+        panels[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+        for axes, ((_, ap), heard) in zip(panels[len(floors) :], reception, strict=True):
             column, unit = ("rssi", "RSSI (dBm)") if heard["rssi"].notna().all() else ("frames", "packets")
             axes.figure.colorbar(axes.scatter(heard["x"], heard["y"], 30, heard[column]), label=unit)
             axes.set_title(ap)

@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from driftloc.evaluation.discriminator import ALIGNMENTS
+from driftloc.evaluation.scores import interval_words
 from driftloc.report.checks import MASKS_BEATEN, UNTRAINED_LIMIT, faithful, learnt
 
 UNITS = (("days", 86_400), ("hours", 3_600), ("minutes", 60), ("seconds", 1))
@@ -21,6 +22,7 @@ def render(template: str, *folders: Path, **context: Any) -> str:
         "number": _number,
         "signed": _signed,
         "percent": _percent,
+        "interval": interval_words,
         "duration": _duration,
     }
     pages.tests |= {"faithful": faithful, "learnt": learnt}

@@ -9,7 +9,7 @@ from typing import Any
 from driftloc.atomic import write_text
 from driftloc.evaluation.pairs import KINDS
 from driftloc.evaluation.probes import LOCALIZERS
-from driftloc.evaluation.scores import METHODS, Scores, error_cdf
+from driftloc.evaluation.scores import METHODS, Scores
 from driftloc.model.model import Model
 from driftloc.parallel import parallel_map
 from driftloc.report.floor import draw_cdf, draw_floor
@@ -45,11 +45,10 @@ def write_page(
     has_network = model.fusions["default"].has_say("network")
     methods = {key: title for key, title in METHODS.items() if key != "network" or has_network}
     label, scored = f"{site.label}, {scores.metrics['scored_on']}", scores.scored
-    points = model.area.cells[: model.area.points]
     drawings = [
         *drawings,
-        partial(draw_cdf, site.figure("cdf"), label, error_cdf(scored[scored["method"].isin(methods)])),
-        partial(draw_floor, site.figure("floor"), label, points, scored[scored["method"] == "default"]),
+        partial(draw_cdf, site.figure("cdf"), label, scored[scored["method"].isin(methods)]),
+        partial(draw_floor, site.figure("floor"), label, model.area, scored[scored["method"] == "default"]),
     ]
     parallel_map(lambda draw: draw(), drawings, "figures")
     worst = scored[scored["method"] == "default"].sort_values("error", ascending=False)[:WORST_SHOWN]

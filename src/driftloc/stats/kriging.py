@@ -34,8 +34,8 @@ class Kernel:
 
 
 def distances(first: Floats, second: Floats) -> Floats:
-    """Metres [n, m] between positions [n, 2] and [m, 2]."""
-    return np.sqrt((first[:, :1] - second[:, 0]) ** 2 + (first[:, 1:] - second[:, 1]) ** 2)
+    """Metres [n, m] between positions [n, d] and [m, d]."""
+    return np.sqrt(sum((own[:, None] - other) ** 2 for own, other in zip(first.T, second.T, strict=True)))
 
 
 def matern(distance: Floats) -> Floats:
@@ -45,9 +45,9 @@ def matern(distance: Floats) -> Floats:
 
 
 def fit_kernel(points: Sequence[Floats], values: Sequence[Floats], params: KrigingParams) -> Kernel:
-    """Maximises the marginal likelihood of each column of centred values [n, D] at points [n, 2], over all links."""
+    """Maximises the marginal likelihood of each column of centred values [n, D] at points [n, 3], over all links."""
     lengths, ratios = np.array(params.lengths), np.geomspace(*params.ratios)
-    extent = max(float(np.median([np.linalg.norm(np.ptp(own, axis=0)) for own in points])), 1e-3)
+    extent = max(float(np.median([np.linalg.norm(np.ptp(own[:, :2], axis=0)) for own in points])), 1e-3)
     count = sum(len(own) for own in points)
     misfit = np.zeros((len(lengths), len(ratios), values[0].shape[1]))
     volume = np.zeros((len(lengths), len(ratios), 1))
@@ -63,7 +63,7 @@ def fit_kernel(points: Sequence[Floats], values: Sequence[Floats], params: Krigi
 
 
 def krige(points: Floats, values: Floats, cells: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
-    """The mean and variance [C, D] of a new point at each of cells [C, 2], given centred values [n, D]."""
+    """The mean and variance [C, D] of a new point at each of cells [C, 3], given centred values [n, D]."""
     mean, variance = np.empty((2, len(cells), values.shape[1]))
     among, across = distances(points, points), distances(cells, points)
     for length in np.unique(kernel.length):

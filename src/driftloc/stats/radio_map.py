@@ -5,13 +5,14 @@ All links are fitted at once, so that each learns from the others which features
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.options import option
 from driftloc.schema import stored
-from driftloc.stats.kriging import KrigingParams, distances, fit_kernel, krige
+from driftloc.stats.kriging import Kernel, KrigingParams, distances, fit_kernel, krige
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,10 @@ class RadioMap:
 
 @dataclass(frozen=True)
 class MapData:
-    """One link's reference bursts: features [B, width] at positions [B, 2], and the cells [C, 2] to map."""
+    """One link's reference bursts: features [B, width] at positions [B, 3], and the cells [C, 3] to map.
+
+    The third coordinate sets floors apart, as `Area.apart` does.
+    """
 
     features: Floats
     positions: Floats
@@ -74,13 +78,34 @@ class MapData:
 
 @dataclass(frozen=True)
 class _Points:
-    """Per distinct position [n, 2], the mean [n, width] about `centre`; and the bursts' covariance about those."""
+    """Per distinct position [n, 3], the mean [n, width] about `centre`; and the bursts' covariance about those."""
 
     positions: Floats
     centre: Floats
     means: Floats
     within: Floats
     bursts: int
+
+    def level(self, at: Floats) -> Floats:
+        """The mean [m, width] of the floor that each of the positions `at` [m, 3] is on. 0 where it has no point."""
+        floors, floor = np.unique(at[:, 2], return_inverse=True)
+        same = np.abs(floors[:, None] - self.positions[:, 2]) < 1
+        return (same @ self.means / np.maximum(same.sum(axis=1, keepdims=True), 1))[floor]
+
+    @cached_property
+    def field(self) -> Floats:
+        """The means [n, width] about their floor's level."""
+        return self.means - self.level(self.positions)
+
+    def kriged(self, projection: Floats, cells: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
+        """The mean and variance [C, D] of a burst along the directions of `projection` [width, D].
+
+        The variance is the same in every cell. Kriging's own is largest where points are held out, so in validation
+        it would point to the truth even with no signal at all.
+        """
+        mean, variance = krige(self.positions, self.field @ projection, cells, kernel)
+        variance = np.tile(variance.mean(axis=0), (len(cells), 1))
+        return mean + self.level(cells) @ projection, variance + np.diag(projection.T @ self.within @ projection)
 
 
 def fit_radio_maps(links: Mapping[str, MapData], params: RadioMapParams) -> dict[str, RadioMap]:
@@ -90,12 +115,11 @@ def fit_radio_maps(links: Mapping[str, MapData], params: RadioMapParams) -> dict
         group = {name: _summarise(data, params) for name, data in links.items() if data.features.shape[1] == width}
         projection = _smooth_directions(list(group.values()), params)
         kernel = fit_kernel(
-            [p.positions for p in group.values()], [p.means @ projection for p in group.values()], params
+            [p.positions for p in group.values()], [p.field @ projection for p in group.values()], params
         )
         kernel = replace(kernel, ratio=kernel.ratio * params.selection_discount)
         for name, points in group.items():
-            mean, variance = krige(points.positions, points.means @ projection, links[name].cells, kernel)
-            variance += np.diag(projection.T @ points.within @ projection)
+            mean, variance = points.kriged(projection, links[name].cells, kernel)
             maps[name] = RadioMap(points.centre, projection, mean, variance, params.degrees)
     return {name: maps[name] for name in links}
 
@@ -110,7 +134,7 @@ def fit_rssi_maps(links: Mapping[str, MapData], params: RssiMapParams) -> dict[s
                     MapData(rssi[known, None], data.positions[known], data.cells), params
                 )
     if columns:
-        kernel = fit_kernel([p.positions for p in columns.values()], [p.means for p in columns.values()], params)
+        kernel = fit_kernel([p.positions for p in columns.values()], [p.field for p in columns.values()], params)
     maps = {}
     for name, data in links.items():
         centre = np.zeros(data.features.shape[1])
@@ -119,8 +143,8 @@ def fit_rssi_maps(links: Mapping[str, MapData], params: RssiMapParams) -> dict[s
         for index, column in enumerate(heard):
             points = columns[name, column]
             centre[column] = points.centre[0]
-            mean[:, [index]], variance[:, [index]] = krige(points.positions, points.means, data.cells, kernel)
-            variance[:, index] += points.within[0, 0] + params.step_db**2 / 12
+            mean[:, [index]], variance[:, [index]] = points.kriged(np.eye(1), data.cells, kernel)
+            variance[:, index] += params.step_db**2 / 12
         maps[name] = RadioMap(centre, np.eye(len(centre))[:, heard], mean, variance, params.degrees)
     return maps
 
@@ -130,15 +154,15 @@ def _summarise(data: MapData, params: KrigingParams) -> _Points:
     counts = np.bincount(point)
     rows = np.column_stack([data.positions, data.features]).astype(np.float64)
     averages = np.add.reduceat(rows[np.argsort(point)], np.cumsum(counts) - counts) / counts[:, None]
-    positions, means = averages[:, :2], averages[:, 2:]
+    positions, means = averages[:, :3], averages[:, 3:]
     residual = (data.features - means[point]) / np.sqrt(counts[point, None] * len(counts))
     centre = means.mean(axis=0)
     return _Points(positions, centre, means - centre, residual.T @ residual, len(residual))
 
 
 def _group_positions(positions: Floats, most: int) -> Ints:
-    """A group for each of positions [B, 2]: its square in the finest grid that leaves at most `most`."""
-    places = positions @ np.array([1, 1j])  # Complex numbers sort far faster than rows do.
+    """A group for each of positions [B, 3]: its square in the finest grid that leaves at most `most`."""
+    places = positions @ np.array([1, 1j, 1])  # Complex numbers sort far faster than rows do.
     side = 1e-3
     while len((groups := np.unique_inverse(np.round(places / side))).values) > most:
         side *= 1.4

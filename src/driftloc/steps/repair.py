@@ -2,19 +2,22 @@
 
 A stuck bin is an exact copy of the bin stored before it. A clipped bin has I or Q at the
 converter's rail. Both are estimated from the packet's other bins, under a Gaussian model of how
-this radio's subcarriers vary together.
+this radio's subcarriers vary together. A radio also sends each kind of frame at a power of its own, so RSSI is
+brought to that of one kind.
 """
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from driftloc.arrays import Bools, Complexes, Ints
-from driftloc.captures.stream import Layout, Stream
+from driftloc.arrays import Bools, Complexes, Floats, Ints
+from driftloc.captures.grids import LEGACY_EDGE
+from driftloc.captures.stream import KINDS, Layout, Stream
 from driftloc.options import option, section
+from driftloc.physics.frame_kinds import kind_levels, kind_offsets, legacy_frames
 from driftloc.physics.spectra import (
     at_rail,
     delay_kernel,
@@ -44,14 +47,16 @@ class RepairParams:
     delay_ns: float = option(400.0, "The prior holds a channel's energy within this of its mean delay.", gt=0)
     prior_packets: int = option(20, "How many packets that prior is worth.", ge=1)
     loading: float = option(0.001, "Added to the diagonal of the bins' covariance, as a share of the power.", gt=0)
+    edge_coherence: float = option(0.3, "Below this, the outer bins at 20 MHz hold noise, as in a beacon. -1 is never.")
 
 
-@stored("params", "layout", "subcarriers", "columns", "finds_stuck", "precision")
+@stored("params", "layout", "subcarriers", "columns", "finds_stuck", "precision", "kind_db")
 @dataclass(frozen=True)
 class Repair(Step[Stream, Estimates]):
     """subcarriers: the usable k, ascending. columns: where each is stored.
 
     precision: inverse covariance [K, K] of slope-free, unit-power spectra.
+    kind_db: how much stronger each of KINDS arrives than the survey's commonest. NaN where the survey cannot tell.
     """
 
     name = "repair"
@@ -62,12 +67,16 @@ class Repair(Step[Stream, Estimates]):
     columns: Ints
     finds_stuck: bool
     precision: Complexes
+    kind_db: Floats = field(default_factory=lambda: np.zeros(len(KINDS)))
 
     @classmethod
     def fit(cls, survey: Survey[Stream], link: str, params: RepairParams) -> Self:
         takes = survey.links[link]
         layout = next(iter(takes.values())).layout
-        samples = [evenly_sampled(stream.csi, params.sample).copy() for stream in takes.values()]
+        samples, levels = [], []
+        for stream in takes.values():
+            samples.append(evenly_sampled(stream.csi, params.sample).copy())
+            levels.append(kind_levels(stream))
         subcarriers, finds_stuck = _usable_bins(samples, layout, params)
         columns = layout.columns(subcarriers)
         scatter = params.prior_packets * delay_kernel(subcarriers, params.delay_ns).astype(complex)
@@ -80,12 +89,18 @@ class Repair(Step[Stream, Estimates]):
             scatter += sound.T @ sound.conj()
             count += len(sound)
         precision = np.linalg.inv(scatter / count + params.loading * np.eye(len(subcarriers)))
-        return cls(params, layout, subcarriers, columns, finds_stuck, precision.astype(np.complex64))
+        return cls(
+            params, layout, subcarriers, columns, finds_stuck, precision.astype(np.complex64), kind_offsets(levels)
+        )
 
     def measure(self, stream: Stream, session: int | None = None) -> Tables:
         """`repaired`: the index of each faulty frame, its mended bins, and whether any of them had clipped."""
         csi = stream.csi.take(self.columns, axis=-1)
         stuck, clipped = _faults(stream.csi, csi, self.columns, self.layout, self.finds_stuck)
+        if (edge := np.abs(self.subcarriers) > LEGACY_EDGE).any():
+            stuck |= (
+                legacy_frames(stream.csi, self.layout, stream.kinds, self.params.edge_coherence)[:, None, None] & edge
+            )
         frames = np.flatnonzero((stuck | clipped).any(axis=(1, 2)))
         if not len(frames):
             return {}
@@ -101,7 +116,8 @@ class Repair(Step[Stream, Estimates]):
         if measured:
             csi[measured["repaired"]["frame"]] = measured["repaired"]["csi"]
         time_s = np.full(len(csi), np.nan) if stream.time_ns is None else stream.time_ns / 1e9
-        return Estimates.unfiltered(self.layout, self.subcarriers, csi, stream.rssi, time_s)
+        rssi = stream.rssi - self.kind_db[stream.kinds, None].astype(np.float32)
+        return Estimates.unfiltered(self.layout, self.subcarriers, csi, rssi, time_s)
 
     def tally(self, stream: Stream, measured: Tables) -> Tally:
         clipped = measured["repaired"]["clipped"] if measured else np.zeros(0, bool)
@@ -111,11 +127,12 @@ class Repair(Step[Stream, Estimates]):
 def _usable_bins(samples: Iterable[Complexes], layout: Layout, params: RepairParams) -> tuple[Ints, bool]:
     """The occupied k that are neither frozen nor silent, and whether exact copies are too rare to be chance."""
     columns = layout.columns(layout.occupied)
-    frozen, level_db, copies, near_copies = [], [], [], []
+    frozen, level_db, copies, near_copies, legacy = [], [], [], [], []
     for raw in samples:
         csi = raw[..., columns]
         frozen.append((csi == np.roll(csi, 1, axis=0)).mean(axis=(0, 1)))
         level_db.append(10 * np.log10(np.median(power(csi), axis=(0, 1)) + 1e-12))
+        legacy.append(legacy_frames(raw, layout, np.zeros(len(raw), int), params.edge_coherence).mean())
         # One code apart, in any of four directions, is as likely as an exact copy by chance.
         steps = power(np.diff(csi))
         copies.append((steps == 0).mean())
@@ -123,6 +140,8 @@ def _usable_bins(samples: Iterable[Complexes], layout: Layout, params: RepairPar
     level = np.median(level_db, axis=0)
     frozen_share = np.median(frozen, axis=0)
     dead = (frozen_share > np.median(frozen_share) + 0.5) | (level < np.median(level) - params.silent_db)
+    if np.median(legacy) > 0.5:
+        dead |= np.abs(layout.occupied) > LEGACY_EDGE
     chance = np.mean(near_copies)
     return np.array(layout.occupied)[~dead], bool(chance < params.negligible_copies or np.mean(copies) > 4 * chance)
 
@@ -130,7 +149,8 @@ def _usable_bins(samples: Iterable[Complexes], layout: Layout, params: RepairPar
 def _faults(raw: Complexes, csi: Complexes, columns: Ints, layout: Layout, finds_stuck: bool) -> tuple[Bools, Bools]:
     """Stuck and clipped masks [packets, chains, K] of `csi`, the `columns` of `raw`. No other code reads a null bin."""
     stuck = csi == raw.take(columns - 1, axis=-1) if finds_stuck else np.zeros(csi.shape, bool)
-    return stuck, at_rail(csi, layout)
+    lacking = ~csi.any(axis=(0, 1))  # As `Stream.in_layout` leaves them.
+    return stuck | lacking, at_rail(csi, layout)
 
 
 def _repair(spectra: Complexes, stuck: Bools, clipped: Bools, radio: Repair) -> None:

@@ -1,7 +1,8 @@
 """Cuts a link's bursts into the network's inputs."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from statistics import median_low
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from driftloc.arrays import Floats, Ints
 from driftloc.options import option, section
 from driftloc.physics.multipath import MULTIPATH_BLOCKS
 from driftloc.steps.bursts import Bursts
+from driftloc.surveys.survey import OnDemand, Survey
 
 
 @section("augment")
@@ -29,13 +31,31 @@ class Windows:
 def choose_windows(packets: Ints, length: int) -> tuple[Ints, Ints]:
     """The packets [windows, length] and the burst [windows] of each window, given each burst's count of `packets`.
 
-    Windows do not overlap or span bursts. A burst shorter than `length` repeats to fill one.
+    No window repeats a packet. That of a short burst reaches into its neighbours, and a short take gives a short one.
     """
+    length = min(length, int(packets.sum()))
     counts = np.maximum(packets // length, 1)
     burst = np.repeat(np.arange(len(packets)), counts)
     place = np.arange(len(burst)) - (np.cumsum(counts) - counts)[burst]
-    offsets = (place[:, None] * length + np.arange(length)) % packets[burst, None]
-    return (np.cumsum(packets) - packets)[burst, None] + offsets, burst
+    starts = np.minimum((np.cumsum(packets) - packets)[burst] + place * length, packets.sum() - length)
+    return starts[:, None] + np.arange(length), burst
+
+
+def training_takes(takes: Mapping[str, Bursts], params: AugmentParams) -> tuple[list[str], int]:
+    """Those of a link's reference takes that fill a window, and its length: W, or less if half of them are shorter."""
+    packets = {take: int(bursts.packets.sum()) for take, bursts in takes.items()}
+    length = min(params.window, median_low(packets.values()))
+    return [take for take, count in packets.items() if count >= length], length
+
+
+def training_windows(survey: Survey[Bursts], params: AugmentParams) -> Survey[Windows]:
+    """Cut on demand."""
+
+    def of_link(takes: Mapping[str, Bursts]) -> Mapping[str, Windows]:
+        chosen, length = training_takes(takes, params)
+        return OnDemand(chosen, lambda take: cut_windows(takes[take], replace(params, window=length)))
+
+    return Survey(survey.labels, {link: of_link(takes) for link, takes in survey.links.items()})
 
 
 def side_features(bursts: Bursts, names: Iterable[str]) -> Floats:

@@ -1,10 +1,17 @@
 """Where the moving device can be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.options import option, section
 from driftloc.schema import stored
+from driftloc.stats.kriging import distances
+from driftloc.surveys.survey import Place
+
+APART_M = 1e6  # Between floors in `Area.apart`: no map or neighbourhood reaches from one to the next.
 
 
 @section("area")
@@ -12,12 +19,13 @@ class AreaParams:
     reach: float = option(2.0, "The widest walkable gap between points, as a multiple of their long steps.", gt=0)
     long_step: float = option(0.9, "The quantile of the steps between neighbouring points that is long.", ge=0, le=1)
     sparse_reach: float = option(1.5, "At a lonely point, the reach as a multiple of its nearest neighbour's.", ge=0)
+    stride: float = option(0.3, "Shorter steps, in metres, are revisits or samples of a walk, and set no reach.", ge=0)
     cells_per_reach: int = option(10, "Cells along one reach.", ge=1)
     most_cells: int = option(8000, "Beside the reference points. A larger site gets larger cells.", ge=1)
     finest: float = option(0.01, "The smallest cell, in metres.", gt=0)
 
 
-@stored("cells", "points", "spacing", "reach", "neighbours", "support")
+@stored("cells", "points", "spacing", "reach", "neighbours", "support", "floors", "floor_of")
 @dataclass(frozen=True)
 class Area:
     """The surveyed part of a site, cut into cells.
@@ -27,6 +35,7 @@ class Area:
     reach: the widest gap between reference points that counts as walkable, in metres.
     neighbours: pairs of neighbouring cells [L, 2], each pair once.
     support: by link, the ascending indices of the cells that its reference points speak for.
+    floors: their names, or "" alone. floor_of: each cell's index into them [C], or [1] if all have the same.
     """
 
     cells: Floats
@@ -35,11 +44,32 @@ class Area:
     reach: float
     neighbours: Ints
     support: dict[str, Ints]
+    floors: tuple[str, ...] = ("",)
+    floor_of: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
+
+    @cached_property
+    def floor(self) -> Ints:
+        """Each cell's index into `floors` [C]."""
+        return np.broadcast_to(self.floor_of, len(self.cells))
+
+    def apart(self, places: list[Place]) -> Floats:
+        """Metres [n, 3]: x, y, and a height that sets the floors too far apart to say anything of each other."""
+        return np.array([(x, y, APART_M * self.floors.index(floor)) for floor, x, y in places])
 
     def cells_of(self, link: str) -> Floats:
-        """Metres [c, 2]."""
-        return self.cells[self.support[link]]
+        """Metres [c, 3], as `apart` gives them."""
+        return self._cells_apart[self.support[link]]
 
-    def point_numbers(self) -> dict[tuple[float, float], int]:
-        """The cell of each reference point, by its position."""
-        return {(x, y): cell for cell, (x, y) in enumerate(self.cells[: self.points].tolist())}
+    def nearest_points(self) -> Ints:
+        """The reference point that is nearest to each cell [C], on its floor."""
+        pieces = np.array_split(self._cells_apart, 1 + len(self.cells) * self.points // 10**6)
+        return np.concatenate([distances(own, self._cells_apart[: self.points]).argmin(axis=1) for own in pieces])
+
+    @cached_property
+    def _cells_apart(self) -> Floats:
+        return np.column_stack([self.cells, APART_M * self.floor])
+
+    def point_numbers(self) -> dict[Place, int]:
+        """The cell of each reference point, by its place."""
+        points = self.cells[: self.points].tolist()
+        return {(self.floors[self.floor[cell]], x, y): cell for cell, (x, y) in enumerate(points)}

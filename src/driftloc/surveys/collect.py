@@ -13,7 +13,7 @@ from driftloc.surveys.datasets.fetch import Dataset, Progress, fetch
 from driftloc.surveys.datasets.polyu import POLYU
 
 DATASETS = {dataset.name: dataset for dataset in (CSU, POLYU)}
-COLUMNS = ["file", "take", "x", "y", "role", "session", "rssi", "point", "row", "date"]
+COLUMNS = ["file", "take", "x", "y", "role", "session", "rssi", "point", "row", "date", "floor", "remark"]
 
 
 @section("collect")
@@ -33,7 +33,8 @@ def read_dataset(dataset: Dataset, downloads: Path, progress: Progress) -> tuple
     """A public dataset with the columns of `read_survey`, and the captures that it leaves out."""
     folder = fetch(dataset, downloads, progress)
     survey, left_out = dataset.read(folder, list(dataset.files()))
-    return survey.assign(capture=[str(folder / file) for file in survey["file"]], row=survey.index + 2), left_out
+    captures = [str(folder / file) for file in survey["file"]]
+    return survey.assign(capture=captures, row=survey.index + 2, floor=survey.get("floor", ""), remark=""), left_out
 
 
 def store(survey: pd.DataFrame, name: str, folder: Path) -> None:

@@ -13,12 +13,16 @@ from driftloc.captures.reader import read_capture
 from driftloc.captures.stream import Layout, Stream
 from driftloc.errors import DriftlocError
 from driftloc.parallel import map_batched
-from driftloc.surveys.links import DecodeParams, find_links, select_frames, select_streams
+from driftloc.surveys.carried import carried_note, fixed_links
+from driftloc.surveys.links import DecodeParams, main_links, select_frames, select_streams
+from driftloc.surveys.outline import blocks_of_space
+from driftloc.surveys.places import with_places
 from driftloc.surveys.sessions import order_sessions
-from driftloc.surveys.survey import Label, OnDemand, Survey
+from driftloc.surveys.survey import Label, OnDemand, Place, Survey
 from driftloc.tally import Tally
 
 ROLES = ("reference", "test")
+PLACE = ("x", "y", "floor")
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Decoded:
 
     names, layouts: of the links, by address, in the order of their names.
     test_sessions: the ids of each one's takes, oldest first, with those that hear no link.
-    truth: a row per test take, in the table's order: take, file, point, session, true_x and true_y.
+    truth: a row per test take, in the table's order: take, file, point, session, true_x, true_y and true_floor.
     tallies: by role. notes: what a user should know of particular files.
     """
 
@@ -43,21 +47,23 @@ class Decoded:
 
 @dataclass(frozen=True)
 class _Contents:
-    """What a capture holds: frames by transmitter and layout, and the packets in no frame by reason."""
+    """What a capture holds: frames and their median dBm by transmitter and layout, and other packets by reason."""
 
     frames: dict[tuple[str, Layout], int]
+    rssi: dict[tuple[str, Layout], float]
     lost: Counter[str]
     truncated: bool
 
 
 def decode(table: pd.DataFrame, params: DecodeParams) -> Decoded:
     """`table` has the columns of `read_survey`, and `take`: each capture's opaque id."""
-    rows = {row["take"]: row for row in table.sort_values("take").to_dict("records")}
+    rows = {row["take"]: row for row in with_places(table).sort_values("take").to_dict("records")}
     contents = dict(zip(rows, map_batched(_contents, list(rows.values()), "reading"), strict=True))
-    names, layouts = _links({take: row for take, row in rows.items() if row["role"] == "reference"}, contents, params)
-    read = _TakeReader(rows, layouts, params)
+    places = {take: (row["floor"], row["x"], row["y"]) for take, row in rows.items() if row["role"] == "reference"}
+    names, layouts, notes = _links(places, contents, params)
+    read, blocks = _TakeReader(rows, layouts, params), blocks_of_space(places.values())
 
-    surveys, tallies, notes = {}, {}, []
+    surveys, tallies = {}, {}
     sessions: dict[str, dict[str, list[str]]] = {}
     for role in ROLES:
         own = [row for row in rows.values() if row["role"] == role]
@@ -67,16 +73,18 @@ def decode(table: pd.DataFrame, params: DecodeParams) -> Decoded:
         hearing: dict[str, list[str]] = {link: [] for link in layouts}
         for row in sorted(own, key=lambda row: number[row["session"]]):
             take, held = row["take"], contents[row["take"]]
-            labels[take] = Label((row["x"], row["y"]) if role == "reference" else None, number[row["session"]])
+            session, place = number[row["session"]], places.get(take)
+            labels[take] = Label(place[1:], session, place[0], blocks[place]) if place else Label(None, session)
             sessions[role][row["session"]].append(take)
             heard, others = select_frames(held.frames, layouts, params)
             for link in heard:
                 hearing[link].append(take)
-            tallies[role] += Tally(sum(heard.values()), rejected=others + held.lost)
-            notes += _notes(row, held, len(heard))
+            frames = {link: held.frames[link, layout] for link, layout in heard.items()}
+            tallies[role] += Tally(sum(frames.values()), rejected=others + held.lost)
+            notes += _notes(row, held, len(main_links(frames, params)))
         surveys[role] = Survey(labels, {link: OnDemand(takes, partial(read, link)) for link, takes in hearing.items()})
-    truth = table[table["role"] == "test"].sort_values("row")[["take", "file", "point", "session", "x", "y"]]
-    truth = truth.rename(columns={"x": "true_x", "y": "true_y"}).reset_index(drop=True)
+    truth = table[table["role"] == "test"].sort_values("row")[["take", "file", "point", "session", *PLACE]]
+    truth = truth.rename(columns={name: f"true_{name}" for name in PLACE}).reset_index(drop=True)
     return Decoded(names, layouts, surveys["reference"], surveys["test"], sessions["test"], truth, tallies, notes)
 
 
@@ -105,18 +113,20 @@ class _TakeReader:
 
 def _contents(row: Mapping[str, Any]) -> _Contents:
     capture = read_row(row)
-    return _Contents(capture.frame_counts(), Counter(capture.skipped) + Counter(capture.unframed), capture.truncated)
+    lost = Counter(capture.skipped) + Counter(capture.unframed)
+    return _Contents(capture.frame_counts(), capture.median_rssi(), lost, capture.truncated)
 
 
 def _links(
-    reference: Mapping[str, Any], contents: Mapping[str, _Contents], params: DecodeParams
-) -> tuple[dict[str, str], dict[str, Layout]]:
-    heard = (
-        ((row["x"], row["y"]), transmitter, layout, count)
-        for take, row in reference.items()
-        for (transmitter, layout), count in contents[take].frames.items()
-    )
-    layouts = find_links(heard, params)
+    places: Mapping[str, Place], contents: Mapping[str, _Contents], params: DecodeParams
+) -> tuple[dict[str, str], dict[str, Layout], list[str]]:
+    """Their names and layouts, and a note on any transmitter that was carried along."""
+    heard = [
+        (place, *key, count, contents[take].rssi[key])
+        for take, place in places.items()
+        for key, count in contents[take].frames.items()
+    ]
+    layouts, carried = fixed_links(heard, params)
     if not layouts:
         raise DriftlocError(
             f"No transmitter has {params.min_frames} packets at each of {params.min_points} reference points, so the "
@@ -126,7 +136,7 @@ def _links(
     names = dict(sorted(((link, given.get(link, link)) for link in layouts), key=lambda item: item[1]))
     if len(set(names.values())) < len(names):
         raise DriftlocError("The option decode.names gives two access points the same name. Rename one.")
-    return names, {link: layouts[link] for link in names}
+    return names, {link: layouts[link] for link in names}, carried_note(carried)
 
 
 def _notes(row: Mapping[str, Any], contents: _Contents, links: int) -> list[str]:
@@ -135,4 +145,5 @@ def _notes(row: Mapping[str, Any], contents: _Contents, links: int) -> list[str]
         "hears no access point of the survey": not links,
         "hears several access points, so the table's one rssi is not used": links > 1 and not pd.isna(row["rssi"]),
     }
-    return [f"{row['file']} {words}" for words, applies in said.items() if applies]
+    remarks = [row["remark"]] if row["remark"] else []
+    return remarks + [f"{row['file']} {words}" for words, applies in said.items() if applies]

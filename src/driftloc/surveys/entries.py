@@ -15,30 +15,56 @@ NO_VALUE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 DASHES = str.maketrans("\u2212\u2013\u2014", "---")
 
 
+class CaptureFinder:
+    """Finds the files that rows name. Like Windows and macOS, it overlooks letter case and how accents are composed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
+
+    def find(self, file: str) -> Path:
+        path = self._folder
+        try:
+            for part in Path(os.path.expanduser(file)).parts:  # noqa: PTH111 (pathlib's raises on ~x.pcap)
+                alike = [] if (path / part).exists() else self._listing(path).get(_folded(part), [])
+                path = alike[0] if len(alike) == 1 else path / part
+            if path.is_file():
+                path.open("rb").close()
+                return path.resolve()
+        except (OSError, ValueError) as error:
+            raise DriftlocError(f"{file!r} cannot be opened ({error}). Correct its name or its permissions.") from error
+        raise DriftlocError(f"there is no file {file!r}. Give its path from the table's folder, or remove the row.")
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+        if folder not in self._listings:
+            self._listings[folder] = {}
+            for path in folder.glob("*"):
+                self._listings[folder].setdefault(_folded(path.name), []).append(path)
+        return self._listings[folder]
+
+
 @dataclass(frozen=True)
 class Entry:
     """A row of a table of captures to locate or learn from. Its coordinates are never read. rssi: dBm."""
 
     file: str
-    folder: Path
+    finder: CaptureFinder
     rssi: float | None
     session: str
 
     def capture(self) -> Path:
-        return find_capture(self.folder, self.file)
+        return self.finder.find(self.file)
 
 
 def read_entries(table: Table) -> list[Entry]:
     """From a table with the survey's columns, of which only `file` is required."""
     with naming_table(table_name(table)):
         rows = read_rows(table, ("file",))
-        entries, problems, marks = [], [], decimal_marks(rows)
+        entries, problems, marks, finder = [], [], decimal_marks(rows), CaptureFinder(table_folder(table))
         for row in rows:
             try:
                 rssi = read_rssi(row, marks)
-                entries.append(
-                    Entry(read_file(row), table_folder(table), None if math.isnan(rssi) else rssi, row.cells["session"])
-                )
+                entries.append(Entry(read_file(row), finder, None if math.isnan(rssi) else rssi, row.cells["session"]))
             except DriftlocError as error:
                 problems.append(f"row {row.number}: {error}")
         refuse(problems)
@@ -47,10 +73,8 @@ def read_entries(table: Table) -> list[Entry]:
 
 def read_session(table: Table) -> list[Entry]:
     entries = read_entries(table)
-    if (
-        len(names := sorted({entry.session.casefold(): entry.session for entry in entries if entry.session}.values()))
-        > 1
-    ):
+    names = sorted({entry.session.casefold(): entry.session for entry in entries if entry.session}.values())
+    if len(names) > 1:
         raise DriftlocError(
             f"{table_name(table)}: it holds several sessions, such as {names[0]!r} and {names[1]!r}. "
             "Give one at a time, oldest first, or remove the column to learn from them as one."
@@ -95,20 +119,5 @@ def read_number(row: Row, column: str, decimal_marks: set[str]) -> float:
     return float(match[1].replace(",", "."))
 
 
-def find_capture(folder: Path, file: str) -> Path:
-    """The file that a row names. Like Windows and macOS, this overlooks letter case and how accents are composed."""
-
-    def folded(name: str) -> str:
-        return unicodedata.normalize("NFC", name).casefold()
-
-    path = folder
-    try:
-        for part in Path(os.path.expanduser(file)).parts:  # noqa: PTH111 (pathlib's raises on a name such as ~x.pcap)
-            alike = [] if (path / part).exists() else [p for p in path.glob("*") if folded(p.name) == folded(part)]
-            path = alike[0] if len(alike) == 1 else path / part
-        if path.is_file():
-            path.open("rb").close()
-            return path.resolve()
-    except (OSError, ValueError) as error:
-        raise DriftlocError(f"{file!r} cannot be opened ({error}). Correct its name or its permissions.") from error
-    raise DriftlocError(f"there is no file {file!r}. Give its path from the table's folder, or remove the row.")
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

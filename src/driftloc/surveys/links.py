@@ -14,12 +14,13 @@ from driftloc.options import option, section
 class DecodeParams:
     names: dict[str, str] = option({}, "Names for access points, by address. Without one, the address is the name.")
     ignore: tuple[str, ...] = option(
-        (), "Addresses that are no access point, such as a phone that the surveyor carried."
+        (), "Addresses that are no access point. A phone that went along is found without it."
     )
     min_points: int = option(
         3, "Reference points at which a transmitter must be heard to count as an access point.", ge=3
     )
-    min_frames: int = option(10, "Frames that count as hearing a transmitter.", ge=1)
+    min_frames: int = option(10, "Frames that count as hearing a transmitter at a point.", ge=1)
+    brief_frames: int = option(3, "Frames from which an access point counts in a take, if only by its RSSI.", ge=1)
 
 
 def find_links(heard: Iterable[tuple[Hashable, str, Layout, int]], params: DecodeParams) -> dict[str, Layout]:
@@ -40,21 +41,22 @@ def find_links(heard: Iterable[tuple[Hashable, str, Layout, int]], params: Decod
 
 def select_frames(
     counts: Mapping[tuple[str, Layout], int], layouts: Mapping[str, Layout], params: DecodeParams
-) -> tuple[dict[str, int], Counter[str]]:
-    """Of one capture's frames by transmitter and layout: how many each link gives, and the rest by reason."""
-    known = [count for (transmitter, layout), count in counts.items() if layouts.get(transmitter) == layout]
-    enough = min(params.min_frames, max(known, default=0))
-    selected: dict[str, int] = {}
+) -> tuple[dict[str, Layout], Counter[str]]:
+    """Of one capture's frames by transmitter and layout: the layout that each link gives, and the rest by reason."""
+    usable = [(link, own) for link, own in counts if link in layouts and own.stands_for(layouts[link])]
+    best = dict(sorted(usable, key=lambda key: (key[1] == layouts[key[0]], counts[key])))
+    enough = min(params.brief_frames, max((counts[key] for key in best.items()), default=0))
+    selected: dict[str, Layout] = {}
     rejected: Counter[str] = Counter()
     for (transmitter, layout), count in counts.items():
         if transmitter not in layouts:
             rejected["not_an_access_point"] += count
-        elif layout != layouts[transmitter]:
+        elif layout != best.get(transmitter):
             rejected["other_width_or_antennas"] += count
         elif count < enough:
             rejected["barely_heard"] += count
         else:
-            selected[transmitter] = count
+            selected[transmitter] = layout
     return selected, rejected
 
 
@@ -64,15 +66,21 @@ def select_streams(
     """The take that a capture's streams make: one for each link, timed from its first frame and so free of the clock.
 
     `rssi` (dBm) stands in where packets have none. One figure cannot describe two transmitters,
-    so it applies only to a capture that hears a single link.
+    so it applies only to a capture that hears a single link well.
     """
     offered = {(stream.transmitter, stream.layout): stream for stream in streams}
     heard, _ = select_frames({key: len(stream) for key, stream in offered.items()}, layouts, params)
-    take = {link: offered[link, layouts[link]] for link in sorted(heard)}
+    take = {link: offered[link, heard[link]].in_layout(layouts[link]) for link in sorted(heard)}
     times = {link: stream.time_ns for link, stream in take.items() if stream.time_ns is not None}
     start = min((int(time[0]) for time in times.values()), default=0)
     take |= {link: replace(take[link], time_ns=time - start) for link, time in times.items()}
-    if rssi is not None and len(take) == 1:
-        ((link, stream),) = take.items()
-        take[link] = replace(stream, rssi=np.where(np.isnan(stream.rssi), np.float32(rssi), stream.rssi))
+    if rssi is not None and len(main := main_links({link: len(own) for link, own in take.items()}, params)) == 1:
+        stream = take[main[0]]
+        take[main[0]] = replace(stream, rssi=np.where(np.isnan(stream.rssi), np.float32(rssi), stream.rssi))
     return take
+
+
+def main_links(frames: Mapping[str, int], params: DecodeParams) -> list[str]:
+    """Those of a take that are more than barely heard, from their numbers of `frames`."""
+    enough = min(params.min_frames, max(frames.values(), default=0))
+    return [link for link, count in frames.items() if count >= enough]

@@ -1,5 +1,7 @@
 """The walkable area that a survey's points outline: lines along corridors, triangles across open rooms."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,14 +12,63 @@ from scipy.spatial import Delaunay, KDTree
 
 from driftloc.arrays import Floats, Ints
 from driftloc.surveys.area import Area, AreaParams
-from driftloc.surveys.survey import Survey
+from driftloc.surveys.places import near_groups
+from driftloc.surveys.survey import Place, Survey
+
+BLOCK_QUANTILE = 0.9  # Of the cells' distances to the nearest point.
 
 
 def outline(survey: Survey[Any], params: AreaParams) -> Area:
-    """The area of a reference survey, with the cells of each link."""
-    area = surveyed_area(survey.points, params)
-    heard_at = {link: np.array(list(map(survey.position, takes))) for link, takes in survey.links.items()}
-    return replace(area, support={link: supported_cells(area, points) for link, points in heard_at.items()})
+    """The area of a reference survey, with the cells of each floor and link."""
+    floors = _floor_areas(survey.places, params)
+    sizes = [len(area.cells) for area in floors.values()]
+    is_point = np.concatenate([np.arange(len(area.cells)) < area.points for area in floors.values()])
+    order = np.argsort(~is_point, kind="stable")  # The points of every floor come first.
+    numbers = dict(zip(floors, np.split(np.argsort(order), np.cumsum(sizes)[:-1]), strict=True))
+    support = {}
+    for link, takes in survey.links.items():
+        heard = _by_floor(map(survey.place, takes)).items()
+        support[link] = np.sort(
+            np.concatenate([numbers[name][supported_cells(floors[name], at)] for name, at in heard])
+        )
+    largest = max(floors.values(), key=lambda area: area.points)
+    return Area(
+        np.concatenate([area.cells for area in floors.values()])[order],
+        int(is_point.sum()),
+        largest.spacing,
+        largest.reach,
+        np.concatenate([numbers[name][area.neighbours] for name, area in floors.items()]),
+        support,
+        tuple(floors),
+        np.repeat(np.arange(len(floors)), sizes)[order],
+    )
+
+
+def blocks_of_space(places: Iterable[Place]) -> dict[Place, int]:
+    """A number from 1 for each place. With a block held out, its points are as far from the rest as a device may be.
+
+    On a grid each point is a block. Repeats, clusters and samples along a line, which flatter each other, share one.
+    """
+    blocks: dict[Place, int] = {}
+    for floor, area in _floor_areas(sorted(set(places)), AreaParams()).items():
+        points, first = area.cells[: area.points], len(blocks) + 1
+        radius = np.quantile(KDTree(points).query(area.cells)[0], BLOCK_QUANTILE)
+        groups = near_groups(points, float(radius)) + first
+        blocks |= {(floor, x, y): group for (x, y), group in zip(points.tolist(), groups.tolist(), strict=True)}
+    return blocks
+
+
+def _floor_areas(places: Iterable[Place], params: AreaParams) -> dict[str, Area]:
+    floors = _by_floor(places)
+    each = replace(params, most_cells=max(1, params.most_cells // len(floors)))
+    return {name: surveyed_area(points, each) for name, points in floors.items()}
+
+
+def _by_floor(places: Iterable[Place]) -> dict[str, Floats]:
+    floors = defaultdict(list)
+    for floor, x, y in places:
+        floors[floor].append((x, y))
+    return {name: np.array(points) for name, points in floors.items()}
 
 
 def surveyed_area(points: Floats, params: AreaParams) -> Area:
@@ -78,6 +129,8 @@ def _reach(points: Floats, edges: Ints, params: AreaParams) -> float:
     """A multiple of the long steps of the shortest route through all points, whose very longest ones cross walls."""
     lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
     steps = minimum_spanning_tree(coo_array((lengths, edges.T), shape=(len(points),) * 2)).data
+    if (strides := steps[steps >= params.stride]).size > 1:  # A lone one may join two rooms through a wall.
+        steps = strides
     return params.reach * float(np.quantile(steps, params.long_step, method="higher"))
 
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from driftloc.captures.reader import read_capture
 from driftloc.captures.stream import Layout, Stream
 from driftloc.errors import DriftlocError
+from driftloc.surveys.carried import carried_note, fixed_links
 from driftloc.surveys.content import content_id
-from driftloc.surveys.links import DecodeParams, find_links
+from driftloc.surveys.links import DecodeParams
 from driftloc.surveys.table import repeated_captures
 
 LINKS = DecodeParams()
@@ -20,8 +20,6 @@ ENOUGH_PACKETS = {"reference": 80, "test": 40}
 SHARE_OF_USUAL = 0.25  # Of the median reference capture.
 STALL_S = 5.0
 STALL_GAPS = 20  # Of the usual time between packets, for links that are slow on purpose.
-STRAY_SPACINGS = 10
-STRAY_M = 10.0
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Summary:
 @dataclass(frozen=True)
 class Review:
     """links: each access point's layout, by address.
-    reception: a row (ap, x, y, frames, rssi) for each reference capture and access point that it hears.
+    reception: a row (ap, floor, x, y, frames, rssi) for each reference capture and access point that it hears.
     retake: what is wrong with a capture, by row number. mistakes: what is wrong with the table.
     """
 
@@ -103,46 +101,43 @@ def faults(summary: Summary, links: dict[str, Layout], enough: float) -> Iterato
 
 
 def known_streams(summary: Summary, links: dict[str, Layout]) -> list[StreamSummary]:
-    return [heard for heard in summary.heard if links.get(heard.transmitter) == heard.layout]
-
-
-def doubtful_places(reference: pd.DataFrame) -> Iterator[str]:
-    """Likely typing mistakes in the coordinates."""
-    places = reference.drop_duplicates(["x", "y"])
-    if len(places) < 3:
-        return
-    nearest = KDTree(places[["x", "y"]]).query(places[["x", "y"]], k=2)[0][:, 1]
-    for row, gap in zip(places["row"], nearest, strict=True):
-        if gap > max(STRAY_M, STRAY_SPACINGS * np.median(nearest)):
-            yield f"Row {row} is {gap:,.0f} m from any other reference point. Are its x and y right?"
+    return [
+        heard
+        for heard in summary.heard
+        if heard.transmitter in links and heard.layout.stands_for(links[heard.transmitter])
+    ]
 
 
 def review(survey: pd.DataFrame, summaries: Iterable[Summary]) -> Review:
-    """`survey` is from `read_survey`, and `summaries` has one item for each of its rows."""
+    """`survey` is from `read_survey` and `with_places`, and `summaries` has one item for each of its rows."""
     rows: list[tuple[Any, Summary]] = list(zip(survey.itertuples(), summaries, strict=True))
     reference = [(row, summary) for row, summary in rows if row.role == "reference"]
     streams = [(row, heard) for row, summary in reference for heard in summary.heard]
-    links = find_links(
-        (((row.x, row.y), heard.transmitter, heard.layout, heard.frames) for row, heard in streams), LINKS
+    links, carried = fixed_links(
+        [((row.floor, row.x, row.y), own.transmitter, own.layout, own.frames, own.rssi) for row, own in streams], LINKS
     )
     reception = pd.DataFrame(
         [
-            (heard.transmitter, row.x, row.y, heard.frames, row.rssi if np.isnan(heard.rssi) else heard.rssi)
+            (heard.transmitter, row.floor, row.x, row.y, heard.frames, row.rssi if np.isnan(heard.rssi) else heard.rssi)
             for row, summary in reference
             for heard in known_streams(summary, links)
             if heard.frames >= LINKS.min_frames
         ],
-        columns=["ap", "x", "y", "frames", "rssi"],
+        columns=["ap", "floor", "x", "y", "frames", "rssi"],
     )
     usual = np.median([max((heard.frames for heard in known_streams(s, links)), default=0) for _, s in reference])
     enough = {**ENOUGH_PACKETS, "reference": max(ENOUGH_PACKETS["reference"], SHARE_OF_USUAL * float(usual))}
     retake = {row.row: found for row, summary in rows if (found := list(faults(summary, links, enough[row.role])))}
 
     readable = survey[[not summary.error for _, summary in rows]]
-    notes = list(doubtful_places(survey[survey["role"] == "reference"]))
+    notes = [*filter(None, survey["remark"]), *carried_note(carried)]
     # Counted, not listed: they may be people's phones.
-    if passing := {heard.transmitter for _, summary in rows for heard in summary.heard} - set(links):
-        notes.append(f"Transmitters left out, as heard at too few reference points: {len(passing)}.")
+    if (
+        passing := len({heard.transmitter for _, summary in rows for heard in summary.heard})
+        - len(links)
+        - len(carried)
+    ):
+        notes.append(f"Transmitters left out, as heard at too few reference points: {passing}.")
     if links and reception["rssi"].isna().all():
         notes.append("No capture has an RSSI. An `rssi` column (dBm) would improve the positions.")
     if len(reference) == len(rows):

@@ -20,6 +20,7 @@ DATE = re.compile(
     r"(?:[ t]\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?)?(?!\d)",
     re.IGNORECASE,
 )
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 LEAP_YEAR = datetime(2000, 1, 1)  # Fills in what a typed date leaves out.
 REMEDY = "Write dates as year-month-day, such as 2025-03-04."
 
@@ -53,8 +54,11 @@ def date_readings(texts: Iterable[str]) -> list[dict[str, datetime]]:
 
 
 def order_sessions(names: Iterable[str]) -> list[str]:
-    """The distinct names, oldest first: by date if they hold dates, otherwise in natural order."""
+    """The distinct names, oldest first: by date or weekday if they hold those, otherwise in natural order."""
     ordered = sorted(set(names), key=natural_key)
+    days = {name: n for name in ordered for n, day in enumerate(WEEKDAYS) if name.casefold() in (day, day[:3])}
+    if days.keys() >= set(ordered) - {""}:
+        return sorted(ordered, key=lambda name: days.get(name, -1))
     dated = [name for name in ordered if read_date(name, True) or read_date(name, False)]
     if len(dated) < 2:
         return ordered

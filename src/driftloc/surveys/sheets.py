@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 Table: TypeAlias = "str | Path | pd.DataFrame"
 Sheets = Iterator[tuple[str, Iterable[Iterable[object]]]]
 REQUIRED = ("file", "x", "y", "role")
-COLUMNS = (*REQUIRED, "session", "rssi", "point", "date")
+COLUMNS = (*REQUIRED, "session", "rssi", "point", "date", "floor", "z")
 UNITS = {"x": r"m|met(?:re|er)s?", "y": r"m|met(?:re|er)s?", "rssi": "dbm"}
+SYNONYMS = {"filename": "file", "file name": "file", "z m": "z"}
 UNPRINTABLE = re.compile("[\\x00-\\x1f\\u200b\\ufeff]")
 MAX_BYTES = 50_000_000  # Also of a workbook once unzipped.
 MAX_ROWS = 200_000
@@ -37,10 +38,14 @@ MAX_PROBLEMS_SHOWN = 20
 
 @dataclass(frozen=True)
 class Row:
-    """number: as a spreadsheet shows it. cells: by column name, "" where empty or absent."""
+    """number: as a spreadsheet shows it. cells: by column name, "" where empty or absent.
+
+    others: those of the columns that are not used.
+    """
 
     number: int
     cells: dict[str, str]
+    others: dict[str, str]
 
     def is_entry(self, required: tuple[str, ...], folder: Path) -> bool:
         """False for an empty row, a remark, a row of units and a repeat of the header."""
@@ -64,7 +69,7 @@ def column_name(heading: str) -> str:
     name, _, unit = words.partition(" ")
     if name in UNITS and re.fullmatch(f"(in )?({UNITS[name]})", unit):
         return name
-    return "file" if words in ("filename", "file name") else words
+    return SYNONYMS.get(words, words)
 
 
 def workbook_sheets(path: Path) -> Sheets:
@@ -93,7 +98,7 @@ def check_header(header: list[str]) -> None:
             raise DriftlocError(f"two columns are named {name!r}. Rename the one that is not to be used.")
     # An optional column under a mistyped heading would otherwise be dropped without a word.
     for heading in header:
-        missing = [name for name in ("session", "rssi") if name not in header]
+        missing = [name for name in ("session", "rssi", "floor") if name not in header]
         if heading not in COLUMNS and (close := get_close_matches(heading, missing, 1, 0.75)):
             raise DriftlocError(f"is column {heading!r} meant to be {close[0]!r}? Name it so, or something unlike it.")
 
@@ -102,13 +107,14 @@ def rows_under(
     header: list[str], lines: Iterator[tuple[int, list[str]]], is_csv: bool, is_entry: Callable[[Row], bool]
 ) -> Iterator[Row]:
     check_header(header)
+    unused = [name for name in header if name and name not in COLUMNS]
     for number, cells in lines:
         if not any(cells):
             continue
         if number > MAX_ROWS:
             raise DriftlocError(f"it has over {MAX_ROWS:,} rows. Split the survey into several sites.")
         named = dict(zip(header, cells, strict=False))
-        row = Row(number, {name: named.get(name, "") for name in COLUMNS})
+        row = Row(number, *({name: named.get(name, "") for name in names} for names in (COLUMNS, unused)))
         if not is_entry(row):
             continue
         if is_csv and any(cells[len(header) :]):  # A stray separator shifts values into the wrong columns.

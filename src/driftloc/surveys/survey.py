@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
@@ -12,15 +12,23 @@ from driftloc.arrays import Floats, Ints
 T = TypeVar("T")
 U = TypeVar("U")
 Position = tuple[float, float]
+Place = tuple[str, float, float]
+"""A floor's name, x and y."""
 Unit = Literal["place", "take", "session"]
 
 
 @dataclass(frozen=True)
 class Label:
-    """Where a take was recorded, in metres, or None if nobody may know; and its session, from 0, oldest first."""
+    """Where a take was recorded, in metres, or None if nobody may know; and its session, from 0, oldest first.
+
+    floor: its name, or "" where the site has none.
+    block: from 1, the stretch of floor that validation holds out whole. With 0, its place is one of its own.
+    """
 
     position: Position | None
     session: int = 0
+    floor: str = ""
+    block: int = 0
 
 
 class OnDemand(Mapping[str, T]):
@@ -90,14 +98,26 @@ class Survey(Mapping[str, dict[str, T]]):
         assert position is not None, "only reference takes have one"
         return position
 
+    def place(self, take: str) -> Place:
+        return self.labels[take].floor, *self.position(take)
+
+    def block(self, take: str) -> tuple[int | str | float, ...]:
+        """What the takes that validation holds out together have in common."""
+        return (block,) if (block := self.labels[take].block) else (0, *self.place(take))
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """The distinct ones, ascending."""
+        return sorted(set(map(self.place, self)))
+
     @cached_property
     def points(self) -> Floats:
-        """The distinct positions, ascending, in metres [points, 2]."""
-        return np.unique([self.position(take) for take in self], axis=0)
+        """The position of each of `places`, in metres [points, 2]."""
+        return np.array([place[1:] for place in self.places])
 
     def by_point(self, link: str | None = None) -> list[str]:
         """The takes, or those of one link, in the order of `points`."""
-        return sorted(self if link is None else self.links[link], key=self.position)
+        return sorted(self if link is None else self.links[link], key=self.place)
 
     def largest_first(self) -> list[str]:
         """The links by their number of takes, so that the longest job starts first."""
@@ -106,7 +126,7 @@ class Survey(Mapping[str, dict[str, T]]):
     @property
     def revisits_points(self) -> bool:
         """Whether some point was surveyed in more than one session."""
-        return len(set(self.labels.values())) > len(self.points)
+        return len({(self.place(take), own.session) for take, own in self.labels.items()}) > len(self.places)
 
     def sessions(self) -> "dict[int, Survey[T]]":
         """By number, oldest first."""
@@ -121,6 +141,11 @@ class Survey(Mapping[str, dict[str, T]]):
 
     def without(self, takes: Collection[str]) -> "Survey[T]":
         return self.select(take for take in self if take not in takes)
+
+    def where(self, test: Callable[[T], bool]) -> "Survey[T]":
+        """Of each take, the links whose value passes the `test`, held in memory."""
+        links = {link: {take: own for take, own in takes.items() if test(own)} for link, takes in self.links.items()}
+        return Survey(self.labels, links)
 
     def map(self, change: Callable[[str, str, T], U]) -> "Survey[U]":
         """Each value becomes `change(link, take, value)`, whenever it is asked for."""
@@ -140,13 +165,15 @@ class Survey(Mapping[str, dict[str, T]]):
         `groups` names a group for each take, such as its strongest link. Every fold gets its share of each.
         """
         takes = list(self)
-        keys = [
-            {"place": label.position, "take": take, "session": label.session}[unit]
-            for take, label in self.labels.items()
-        ]
-        units = np.unique(np.array(keys), return_inverse=True, axis=0)[1].ravel()
+        keys = list(map(self._key_of[unit], takes))
+        number = {key: number for number, key in enumerate(sorted(set(keys)))}
+        units = np.array([number[key] for key in keys])
         fold = _deal(units, count, seed, None if groups is None else [groups[take] for take in takes])
         return [{take for take, own in zip(takes, fold, strict=True) if own == each} for each in np.unique(fold)]
+
+    @property
+    def _key_of(self) -> dict[Unit, Callable[[str], Any]]:
+        return {"place": self.block, "take": str, "session": lambda take: self.labels[take].session}
 
 
 def _deal(units: Ints, count: int, seed: int, groups: Sequence[str] | None) -> Ints:

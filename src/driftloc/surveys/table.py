@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 
 from driftloc.errors import DriftlocError
-from driftloc.surveys.entries import decimal_marks, find_capture, read_file, read_number, read_rssi
+from driftloc.surveys.entries import CaptureFinder, decimal_marks, read_file, read_number, read_rssi
+from driftloc.surveys.floors import floor_names, unexplained_repeats
+from driftloc.surveys.places import impossible_places
 from driftloc.surveys.sessions import date_readings, order_sessions
 from driftloc.surveys.sheets import Row, Table, naming_table, read_rows, refuse, table_folder, table_name
 
@@ -17,7 +19,7 @@ ROLES = {"reference": "reference", "ref": "reference", "test": "test"}
 EXCEL_EPOCH = date(1899, 12, 30)
 
 
-def read_row(row: Row, folder: Path, marks: set[str]) -> dict[str, Any]:
+def read_row(row: Row, finder: CaptureFinder, marks: set[str]) -> dict[str, Any]:
     cells, file = row.cells, read_file(row)
     role = ROLES.get(cells["role"].casefold())
     if role is None:
@@ -29,7 +31,7 @@ def read_row(row: Row, folder: Path, marks: set[str]) -> dict[str, Any]:
     values = {"x": x, "y": y, "role": role, "session": cells["session"], "rssi": rssi, "point": point}
     return {
         "file": file,
-        "capture": str(find_capture(folder, file)),
+        "capture": str(finder.find(file)),
         **values,
         "row": row.number,
         "date": cells["date"],
@@ -67,18 +69,30 @@ def missing_sessions(survey: pd.DataFrame) -> list[str]:
     return [f"row {row}: session is empty, unlike in other rows of its role. Fill it in." for row in gaps]
 
 
+def missing_floors(survey: pd.DataFrame) -> list[str]:
+    """Where floors are named, a row with coordinates needs one."""
+    named = survey["floor"] != ""
+    gaps = survey["row"][~named & survey["x"].notna() & named.any()]
+    return [f"row {row}: floor is empty, unlike in other rows. Fill it in." for row in gaps]
+
+
 def survey_from_rows(rows: list[Row], folder: Path) -> pd.DataFrame:
-    records, problems, marks = [], [], decimal_marks(rows)
+    records, problems, marks, finder = [], [], decimal_marks(rows), CaptureFinder(folder)
     for row in rows:
         try:
-            records.append(read_row(row, folder, marks))
+            records.append(read_row(row, finder, marks))
         except DriftlocError as error:
             problems.append(f"row {row.number}: {error}")
     refuse(problems)
-    survey = pd.DataFrame(records)
-    refuse(repeated_captures(survey, survey["capture"]) + missing_sessions(survey))
-    if not (survey["role"] == "reference").any():
+    survey = pd.DataFrame(records).assign(floor=floor_names(rows))
+    refuse(repeated_captures(survey, survey["capture"]) + missing_sessions(survey) + missing_floors(survey))
+    reference = survey[survey["role"] == "reference"]
+    if reference.empty:
         raise DriftlocError("no row has the role reference. The map is made from those rows.")
+    refuse(impossible_places(reference))
+    places = list(reference[["floor", "x", "y"]].itertuples(index=False))
+    remarks = unexplained_repeats([rows[index] for index in reference.index], places)
+    survey["remark"] = [remarks.get(number, "") for number in survey["row"]]
     survey["session"] = survey.groupby(survey["session"].str.casefold())["session"].transform("first")
     order_sessions(survey["session"])  # Refuses names whose order is in doubt.
     return survey.assign(date=iso_dates(survey["date"]))
@@ -89,7 +103,8 @@ def read_survey(table: Table) -> pd.DataFrame:
 
     Columns: `file` as typed but with forward slashes; `capture`, its full path; `x`, `y` in metres, NaN on an
     unscored test row; `role`; `session` or ""; `rssi` in dBm or NaN; `point`, by default the coordinates;
-    `row`, the number that a spreadsheet shows; `date` as year-month-day or "".
+    `row`, the number that a spreadsheet shows; `date` as year-month-day or ""; `floor` or "";
+    `remark`, what the user should be told of the row, or "".
     """
     with naming_table(table_name(table)):
         return survey_from_rows(read_rows(table), table_folder(table))

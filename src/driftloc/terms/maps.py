@@ -54,7 +54,7 @@ def fit_maps(
         bursts = [by_take[take] for take in takes]
         if own := tuple(name for name in blocks if name in bursts[0].blocks):
             features = np.hstack([np.concatenate([each.blocks[name] for each in bursts]) for name in own])
-            positions = np.repeat(list(map(survey.position, takes)), list(map(len, bursts)), axis=0)
+            positions = np.repeat(area.apart(list(map(survey.place, takes))), list(map(len, bursts)), axis=0)
             names[link], data[link] = own, MapData(features, positions, area.cells_of(link))
     return {link: LinkMap(names[link], radio_map) for link, radio_map in fit(data).items()}
 
@@ -62,6 +62,9 @@ def fit_maps(
 @section("terms.map")
 class MultipathMapParams(RadioMapParams):
     blocks: tuple[str, ...] = option(MULTIPATH_BLOCKS, "The blocks of features that are mapped.", min_length=1)
+    fewest_packets: tuple[int, int] = option(
+        (15, 5), "Of a link in a take, after the filters, to be mapped with the noise floor and without it."
+    )
 
 
 @stored("maps", "params")
@@ -69,12 +72,21 @@ class MultipathMapParams(RadioMapParams):
 class MultipathMap(MapTerm):
     name = "map"
     judges_familiarity = True
+    stand_in = "quiet_map"
 
     params: MultipathMapParams
 
     @classmethod
     def fit(cls, survey: Survey[Bursts], area: Area, params: MultipathMapParams) -> Self:
-        return cls(fit_maps(survey, area, cls.mapped(params), lambda data: fit_radio_maps(data, params)), params)
+        mapped = survey.where(lambda bursts: bursts.packets.sum() >= cls.fewest(params))
+        return cls(fit_maps(mapped, area, cls.mapped(params), lambda data: fit_radio_maps(data, params)), params)
+
+    def log_likelihood(self, link: str, bursts: Bursts) -> Floats | None:
+        return super().log_likelihood(link, bursts) if bursts.packets.sum() >= self.fewest(self.params) else None
+
+    @staticmethod
+    def fewest(params: MultipathMapParams) -> int:
+        return params.fewest_packets[0]
 
     @staticmethod
     def mapped(params: MultipathMapParams) -> Sequence[str]:
@@ -82,11 +94,15 @@ class MultipathMap(MapTerm):
 
 
 class QuietMap(MultipathMap):
-    """For takes too brief to measure the noise floor, and for sites where it reflects the moment."""
+    """For takes too brief to measure the noise floor, for a device that moves, and for sites where it is fickle."""
 
     name = "quiet_map"
     source = "map"
-    judges_familiarity = False
+    stand_in = ""
+
+    @staticmethod
+    def fewest(params: MultipathMapParams) -> int:
+        return params.fewest_packets[1]
 
     @staticmethod
     def mapped(params: MultipathMapParams) -> Sequence[str]:

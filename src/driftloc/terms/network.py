@@ -45,7 +45,7 @@ class Network(MapTerm):
         def spread(links: Mapping[str, MapData]) -> dict[str, RadioMap]:
             return {link: _about_each_cell(data, params.degrees) for link, data in links.items()}
 
-        return cls(fit_maps(survey, area, ["network"], spread), params)
+        return cls(fit_maps(survey.where(lambda bursts: "network" in bursts.blocks), area, ["network"], spread), params)
 
     def needs(self) -> Collection[str]:
         return self.inputs.side
@@ -62,9 +62,9 @@ class Network(MapTerm):
 
 
 def _about_each_cell(data: MapData, degrees: float) -> RadioMap:
-    centre = data.positions.mean(axis=0)
-    variance = np.mean((data.features - data.positions) ** 2) + 1e-4
-    return RadioMap(centre, np.eye(2), data.cells - centre, np.full(data.cells.shape, variance), degrees)
+    positions, cells = data.positions[:, :2], data.cells[:, :2]  # The network knows no floors.
+    centre, variance = positions.mean(axis=0), np.mean((data.features - positions) ** 2) + 1e-4
+    return RadioMap(centre, np.eye(2), cells - centre, np.full(cells.shape, variance), degrees)
 
 
 class GraphRunner:

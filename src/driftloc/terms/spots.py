@@ -148,7 +148,7 @@ class Spots(Term):
             embedding = fit_embedding([by_take[take] for take in takes], params)
             visits = defaultdict(list)
             for take in takes:
-                visits[cell[survey.position(take)], survey.labels[take].session].append(embedding(by_take[take])[0])
+                visits[cell[survey.place(take)], survey.labels[take].session].append(embedding(by_take[take])[0])
             vectors = np.array([np.mean(each, axis=0) for each in visits.values()])
             points, spot = np.unique([point for point, _ in visits], return_inverse=True)
             labels = np.eye(len(points))[spot]

@@ -27,6 +27,8 @@ class Term(ABC):
     """What `train.sources` calls it: its name, unless it comes with another term."""
     judges_familiarity: ClassVar[bool] = False
     """Whether a take that it cannot place anywhere is unfamiliar."""
+    stand_in: ClassVar[str] = ""
+    """The term that speaks in its place for a link that it cannot judge."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):
