@@ -24,10 +24,11 @@ from driftloc.pipeline.store import read_index
 from driftloc.pipeline.truth import read_rows, rows_hearing
 from driftloc.stats.alignment import Moments, coral
 from driftloc.steps.bursts import Bursts
-from driftloc.steps.windows import AugmentParams, cut_windows
+from driftloc.steps.windows import AugmentParams
 from driftloc.surveys.survey import Survey
 from studies.audit_scores import PROTOCOLS, audit_scores
 from studies.inputs import read_features, study_params
+from studies.observed import full_windows
 from studies.stopping import take_answers
 
 
@@ -55,7 +56,7 @@ def audit_link(
     """Columns protocol, take and error (metres), all from one network. `table` has the rows that hear the link."""
     surveyed = dict(reference.links[link])
     observed, takes = {**surveyed, **test}, list(surveyed)
-    examples, owner = stack_examples(reference.map(lambda _, take, bursts: cut_windows(bursts, setup.inputs)), link)
+    examples, owner = stack_examples(reference.map(lambda _, take, bursts: full_windows(bursts, setup.inputs)), link)
     rng = np.random.default_rng(setup.train.seed)
     held = rng.permutation(len(owner)) < np.ceil(setup.audit.held_out * len(owner))
     training = with_redealt(examples[~held], owner[~held], rng) if setup.audit.redeal else examples[~held]
@@ -69,7 +70,7 @@ def audit_link(
     moments = {take: Moments.of(bursts.spectra) for take, bursts in surveyed.items()}
     for protocol, take, spectra in protocol_inputs(table, observed, moments, rng):
         if take in truth.index:
-            windows = cut_windows(replace(observed[take], spectra=spectra.astype(np.float32)), setup.inputs)
+            windows = full_windows(replace(observed[take], spectra=spectra.astype(np.float32)), setup.inputs)
             (found,) = take_answers(network, [windows])
             rows.append((protocol, take, np.linalg.norm(found - truth.loc[take].to_numpy())))
     return pd.DataFrame(rows, columns=["protocol", "take", "error"]).astype({"error": float})

@@ -18,10 +18,10 @@ from driftloc.parallel import parallel_map
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.store import read_index
 from driftloc.steps.bursts import Bursts
-from driftloc.steps.windows import AugmentParams, Windows, cut_windows
+from driftloc.steps.windows import AugmentParams, Windows
 from driftloc.surveys.survey import Survey
 from studies.inputs import read_features, read_truth, score, study_params
-from studies.observed import held_out_takes, held_out_words
+from studies.observed import full_windows, held_out_takes, held_out_words
 from studies.paired import judged, paired
 from studies.prior_art import RIVALS, Rival
 from studies.stopping import open_ended, take_answers, until_stale
@@ -45,7 +45,7 @@ class BaselinesParams:
 
 
 def rival_windows(rival: type[Rival], bursts: Bursts, inputs: AugmentParams) -> Windows:
-    return cut_windows(replace(bursts, spectra=rival.amplitudes(bursts)), inputs)
+    return full_windows(replace(bursts, spectra=rival.amplitudes(bursts)), inputs)
 
 
 def spread_out(windows: Windows, most: int) -> Windows:

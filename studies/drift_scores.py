@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from driftloc.arrays import Floats
-from driftloc.evaluation.scores import METHODS, RESAMPLES
+from driftloc.evaluation.scores import METHODS
 from studies.drift_trials import FAULTS, PARTIAL, RECORDED
 from studies.paired import EFFECTS, judged
 
+RESAMPLES = 2000
 TITLES = {
     "default": METHODS["default"],
     "none": "No adaptation",

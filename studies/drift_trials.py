@@ -19,12 +19,12 @@ from driftloc.options import option, section
 from driftloc.params import Params
 from driftloc.steps.bursts import Bursts, Heard, strongest
 from driftloc.steps.coral import Aligner, CoralParams
-from driftloc.steps.windows import AugmentParams, cut_windows
+from driftloc.steps.windows import AugmentParams
 from driftloc.surveys.survey import Label, Position, Survey
 from driftloc.upkeep.adaptation import adapt
 from driftloc.upkeep.alarm import follow
 from studies.dann import adversarial_answers
-from studies.observed import Observed, held_out_takes
+from studies.observed import Observed, full_windows, held_out_takes
 
 ALIGNERS: tuple[Aligner, ...] = ("auto", "none", "mean", "coral", "online_coral", "transport")
 DEFAULT_AND_NONE: tuple[Aligner, ...] = ("auto", "none")
@@ -198,7 +198,7 @@ def _baselines(observed: Observed) -> Iterator[Row]:
     traffic, joined_traffic = observed.traffic, observed.traffic.map(with_rssi)
     for take, heard in traffic.items():
         found = plain.answer(heard) | {"amplitude_rssi_nn": fuller.answer(joined_traffic[take])["amplitude_nn"]}
-        for method, ((x, y),) in found.items():
+        for method, (((x, y),), _) in found.items():
             yield _row(traffic, take, method, x, y)
 
 
@@ -214,7 +214,7 @@ def _networks(observed: Observed, epochs: int) -> Iterator[Row]:
     params = observed.params
     shape, train = params[NetworkParams], replace(params[TrainParams], epochs=epochs)
     survey, traffic = (
-        each.map(lambda link, take, bursts: cut_windows(bursts, params[AugmentParams]))
+        each.map(lambda link, take, bursts: full_windows(bursts, params[AugmentParams]))
         for each in (observed.reference, observed.traffic)
     )
     found: dict[tuple[str, str], list[Floats]] = defaultdict(list)

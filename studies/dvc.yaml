@@ -9,6 +9,8 @@ stages:
       - studies/audit.py
       - studies/audit_scores.py
       - studies/baselines.py
+      - studies/calibration.py
+      - studies/calibration_sites.py
       - studies/claims.py
       - studies/dann.py
       - studies/drift.py
@@ -215,6 +217,48 @@ stages:
         - sites.${key}.tracker
       metrics:
         - reports/${key}/transfer.json: {cache: false}
+  calibration:
+    foreach: ${runs.calibration}
+    do:
+      wdir: ..
+      cmd: python -m studies.calibration ${key}
+      deps:
+        - data/.study-imports/calibration
+        - data/${key}/reference
+        - data/${key}/test
+        - data/${key}/truth.parquet
+      params:
+        - studies/params.yaml: [calibration, "runs.calibration.${key}"]
+        - decode
+        - sites.${key}.decode
+        - repair
+        - sites.${key}.repair
+        - mfsd
+        - sites.${key}.mfsd
+        - esc
+        - sites.${key}.esc
+        - features
+        - sites.${key}.features
+        - coral
+        - sites.${key}.coral
+        - augment
+        - sites.${key}.augment
+        - train
+        - sites.${key}.train
+        - network
+        - sites.${key}.network
+        - terms
+        - sites.${key}.terms
+        - area
+        - sites.${key}.area
+        - fusion
+        - sites.${key}.fusion
+        - alarm
+        - sites.${key}.alarm
+        - tracker
+        - sites.${key}.tracker
+      metrics:
+        - reports/${key}/calibration.json: {cache: false}
   # Led by the claims that the original write-up makes of csu.
   page:
     wdir: ..
@@ -246,6 +290,7 @@ stages:
       - reports/csu/ablations.json
       - reports/polyu/ablations.json
       - reports/csu/transfer.json
+      - reports/csu/calibration.json
     outs:
       - reports/studies.html
       - reports/studies: {cache: false}

@@ -113,7 +113,21 @@ def draw_walks(path: Path, label: str, study: Mapping[str, Any]) -> None:
         panels[0].legend()
 
 
+def draw_calibration(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    with canvas(path, f"Simulated surveys, and {label} thinned and split", 2, size=(4.2, 3.6)) as (errors, coverage):
+        for name, family in study["families"].items():
+            each, marker = family["each"], "." if family["simulated"] else "x"
+            errors.plot(each["validation_m"], each["test_m"], marker, label=name.replace("_", " "))
+            coverage.semilogx(each["points"], each["coverage_90"], marker)
+        errors.axline((0, 0), slope=1, color="0.5", linewidth=0.8)
+        coverage.axhline(0.9, color="0.5", linewidth=0.8)
+        errors.set(xlabel="held-out error, m", ylabel="test error, m")
+        coverage.set(xlabel="reference points", ylabel="share within the 90 % radius")
+        errors.figure.legend(loc="outside lower center", ncols=4)
+
+
 DRAW = {
+    "calibration": draw_calibration,
     "baselines": draw_standings,
     "ablations": draw_ablations,
     "transfer": draw_transfer,

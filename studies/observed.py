@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from driftloc.captures.stream import Stream
@@ -17,6 +18,7 @@ from driftloc.params import Params
 from driftloc.steps.bursts import Bursts
 from driftloc.steps.coral import Coral
 from driftloc.steps.step import STEPS
+from driftloc.steps.windows import AugmentParams, Windows, cut_windows
 from driftloc.surveys.links import DecodeParams, select_streams
 from driftloc.surveys.survey import Label, Survey, Unit
 from driftloc.upkeep.adaptation import adapt
@@ -53,14 +55,20 @@ class Observed:
         labels = {take: Label(None, self.reference.labels[take].session) for take in takes}
         return replace(self, reference=rest, traffic=Survey(labels, self.reference.select(links=rest.links).links))
 
-    def locate(self, model: Model) -> pd.DataFrame:
+    def locate(self, model: Model, adapting: bool = True) -> pd.DataFrame:
         """Adapts to each session as a device would. Answers by each of the model's methods and the plain baselines."""
         state, baselines, rows = State(), Baselines(self.reference), []
         for session in self.traffic.sessions().values():
-            state = adapt(model, state, session.values())
+            state = adapt(model, state, session.values()) if adapting else state
             for take, heard in session.items():
                 rows += answer_rows(take, heard, model, state, baselines)[0]
         return answer_table(rows)
+
+
+def full_windows(bursts: Bursts, params: AugmentParams) -> Windows:
+    """For networks that take one shape only. A take shorter than W repeats to fill it."""
+    windows = cut_windows(bursts, params)
+    return replace(windows, spectra=windows.spectra[:, np.arange(params.window) % windows.spectra.shape[1]])
 
 
 def unit_held_out(survey: Survey[Any]) -> Unit:

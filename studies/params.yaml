@@ -60,6 +60,20 @@ transfer:
   # Reference captures are thinned to this many packets of each access point.
   packets: 800
 
+calibration:
+  # The sizes of each family's surveys. Each has a seed of its own.
+  points: [4, 6, 9, 12, 16, 25, 36, 60, 100, 200]
+  # Test captures of a simulated survey.
+  tests: 30
+  # Packets from each AP in a simulated capture.
+  simulated_packets: 60
+  # Shares of the site's points, each drawn anew.
+  kept: [0.5, 0.5, 0.25, 0.25, 0.15, 0.15]
+  # Metres between the two rows that each capture is split into.
+  splits: [0.01, 0.2]
+  # The site's reference captures are thinned to this many packets of each AP.
+  packets: 600
+
 # Sites
 # The sites that each study runs on, each with its own values of the study's options.
 runs:
@@ -80,4 +94,6 @@ runs:
     polyu:
       groups: [network]
   transfer:
+    csu: {}
+  calibration:
     csu: {}

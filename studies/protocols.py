@@ -19,8 +19,8 @@ from driftloc.network.resnet import PositionNetwork
 from driftloc.network.training import train_network
 from driftloc.params import Params
 from driftloc.steps.bursts import strongest
-from driftloc.steps.windows import AugmentParams, cut_windows
-from studies.observed import Observed, held_out_takes
+from driftloc.steps.windows import AugmentParams
+from studies.observed import Observed, full_windows, held_out_takes
 from studies.stopping import take_answers
 
 Splits = dict[str, pd.DataFrame]
@@ -52,7 +52,7 @@ def as_traffic(observed: Observed, params: Params) -> Splits:
 def network_alone(observed: Observed, params: Params) -> Splits:
     """One network per link, trained without the held-out part, answers both that part and the test takes."""
     rest, inputs = _hold_out(observed, params), params[AugmentParams]
-    windows = rest.reference.map(lambda link, take, bursts: cut_windows(bursts, inputs))
+    windows = rest.reference.map(lambda link, take, bursts: full_windows(bursts, inputs))
     shape, train = params[NetworkParams], params[TrainParams]
     networks = {link: train_network(windows, link, shape, train).weights.build() for link in windows.links}
     baselines = Baselines(rest.reference)
@@ -60,9 +60,9 @@ def network_alone(observed: Observed, params: Params) -> Splits:
     def table(site: Observed) -> pd.DataFrame:
         rows: list[Row] = []
         for take, heard in site.traffic.select(links=networks.keys() & site.traffic.links).items():
-            found = [take_answers(networks[link], [cut_windows(bursts, inputs)]) for link, bursts in heard.items()]
-            answers = {"network": np.mean(found, axis=0), **baselines.answer(heard)}
-            rows += [(take, method, strongest(heard), x, y, np.nan) for method, ((x, y),) in answers.items()]
+            found = [take_answers(networks[link], [full_windows(bursts, inputs)]) for link, bursts in heard.items()]
+            answers = {"network": (np.mean(found, axis=0), [""]), **baselines.answer(heard)}
+            rows += [(take, method, strongest(heard), x, y, np.nan, "") for method, (((x, y),), _) in answers.items()]
         return answer_table(rows)
 
     return {"validation": table(rest), "test": table(observed)}
@@ -71,7 +71,7 @@ def network_alone(observed: Observed, params: Params) -> Splits:
 def network_cost(observed: Observed, params: Params) -> Cost:
     """Counted on the first link's network as it runs."""
     bursts = next(iter(next(iter(observed.reference.links.values())).values()))
-    windows, shape = cut_windows(bursts, params[AugmentParams]), params[NetworkParams]
+    windows, shape = full_windows(bursts, params[AugmentParams]), params[NetworkParams]
     network = PositionNetwork(windows.spectra.shape[2], windows.side.shape[1], shape).eval()
     with FlopCounterMode(display=False) as counter:
         network(torch.tensor(windows.spectra[:1]), torch.tensor(windows.side[:1]))

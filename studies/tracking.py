@@ -13,13 +13,13 @@ from driftloc import archive
 from driftloc.arrays import Floats
 from driftloc.evaluation.scores import interval, mde
 from driftloc.live.tracker import Tracker
+from driftloc.model.estimate import estimate
 from driftloc.model.model import Model
 from driftloc.model.params import TrackerParams
 from driftloc.options import option, section
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.tables import read_table
 from driftloc.pipeline.truth import read_truth
-from driftloc.stats.posterior import geometric_median
 from studies.inputs import study_params
 
 METHODS = ("tracking", "single", "centroid")
@@ -82,11 +82,13 @@ def assemble_walks(answers: pd.DataFrame, posteriors: Mapping[str, Floats], para
 
 def follow(walks: Sequence[Walk], model: Model, motion: TrackerParams, interval_s: float) -> pd.DataFrame:
     """A row per step, counted from 1, with the error of each of METHODS in metres. Each walk starts a new tracker."""
-    rows, area, steps = [], model.area, model.params.fusion.median_steps
+    rows, area = [], model.area
+    cells = np.arange(len(area.cells))
     for walk in walks:
         tracker = Tracker(area, motion)
         beliefs = [tracker.update(posterior, interval_s) for posterior in walk.posteriors]
-        found = [*geometric_median(np.array([beliefs, walk.posteriors]), area.cells, steps), walk.centroid]
+        both = (estimate(np.array(own, float), cells, area, model.params.fusion) for own in (beliefs, walk.posteriors))
+        found = [*(own.positions for own in both), walk.centroid]
         errors = np.linalg.norm(found - walk.truth, axis=-1).T
         rows += [(walk.ap, take, step + 1, *errors[step]) for step, take in enumerate(walk.takes)]
     return pd.DataFrame(rows, columns=["ap", "take", "step", *METHODS])
