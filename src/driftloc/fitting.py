@@ -72,10 +72,11 @@ def fit_table(table: Table, params: Params, network: bool = False) -> Fitted:
 
 
 @one_thread()
-def fit_rows(rows: pd.DataFrame, params: Params, network: bool = False) -> Fitted:
-    """From a table that has been read, with its `take` column."""
+def fit_rows(rows: pd.DataFrame, params: Params, network: bool = False, packets: int | None = None) -> Fitted:
+    """From a table that has been read, with its `take` column. `packets` limits each link of a take."""
     decoded = decode(rows, params[DecodeParams])
-    prepared = Prepared.of(decoded.reference, decoded.names).through(params, spectra=network)
+    reference = decoded.reference.map(lambda link, take, stream: stream[:packets])
+    prepared = Prepared.of(reference, decoded.names).through(params, spectra=network)
     answers, graphs = _train_networks(prepared, params) if network else ({}, {})
     validated = fit_model(prepared.survey, prepared.links, params, answers)
     model, held_out = score_validation(validated, prepared.survey)

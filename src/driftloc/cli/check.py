@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
     from driftloc.surveys.review import Review
 
+FITTED_PACKETS = 140  # One burst is enough to show a wrong place, and the surveyor is waiting.
+
 
 def check(
     table: Annotated[Path, typer.Argument(help="The survey table, CSV or xlsx.")],
@@ -50,7 +52,7 @@ def doubtful_rows(survey: "pd.DataFrame", found: "Review") -> list[str]:
     if found.mistakes or sound.empty:
         return []
     try:
-        return fit_rows(with_takes(sound, "The table"), Params()).doubts
+        return fit_rows(with_takes(sound, "The table"), Params(), packets=FITTED_PACKETS).doubts
     except DriftlocError as error:
         return [f"The coordinates could not be checked against the signals. {error}"]
 
