@@ -225,6 +225,12 @@ terms:
     selection_discount: 0.5
     # Of freedom of the Student t. Few make the map tolerant of outliers.
     degrees: 15.0
+    # Retaken points, and as many visits, that each link's map remembers.
+    most_sightings: 96
+    # Over which a change is smooth, as a share of the link's extent.
+    change_length: 0.35
+    # By which a change must beat none, if retaken points show it, and if only traffic does.
+    change_nats: [2.0, 4.0]
     # The blocks of features that are mapped.
     blocks: [timing, power, profile, paths, half_band_paths, noise, variation, balance]
     # Of a link in a take, after the filters, to be mapped with the noise floor and without it.
@@ -243,9 +249,82 @@ terms:
     degrees: 4.0
     # The step in which radios report RSSI.
     step_db: 1.0
+    # Retaken points, and as many visits, that each link's map remembers.
+    most_sightings: 96
+    # Over which a change is smooth, as a share of the link's extent.
+    change_length: 0.35
+    # By which a change must beat none, if retaken points show it, and if only traffic does.
+    change_nats: [2.0, 4.0]
+    # Of one session, that must hear a new transmitter of CSI for it to be mapped.
+    fewest_visits: 6
+    # New transmitters of CSI that are mapped, by their RSSI alone.
+    most_adopted: 32
+  scans:
+    # The least metres between the nodes at which the map is kept.
+    node_spacing: 1.3
+    # The parts of a level's variation, each as metres and dB.
+    scales: [[30.0, 6.0], [10.0, 7.0], [2.5, 3.0]]
+    # What a node's readings share with no neighbour.
+    fading_db: 2.0
+    # Of one reading about the map.
+    scatter_db: 4.0
+    # Of freedom of the Student t. Few make the map tolerant of outliers.
+    degrees: 4.0
+    # How far all readings of a scan move together, by device, hand and body.
+    common_db: 4.0
+    # What a scan that misses an access point is worth, as a reading at the floor.
+    silence: 0.1
+    # Being heard is averaged over these metres in turn, each time with the last average worth this many scans.
+    smoothing: [[5.0, 1.0], [1.2, 3.0]]
+    # The least chance of hearing an access point, or of missing it.
+    surprise: 0.02
+    # Of a floor, that one access point's levels are kriged from.
+    most_nodes: 200
+    # Nodes, chosen by what is heard, at which a scan's levels are compared.
+    most_candidates: 600
+    # BSSIDs whose difference scatters by less than this are one box.
+    box_db: 2.2
+    # The scatter of a device at rest. Scans that differ no more are one visit.
+    repeat_db: 2.5
+    # That must hear an access point before it is judged or mapped.
+    fewest_visits: 4.0
+    # Visits that should have heard an access point, after which it is gone.
+    gone_after: 6.0
+    # The same, after which one that the survey lacks is forgotten.
+    forget_after: 200.0
+    # How fast, when others go, an unvisited one's silence stops counting.
+    turnover: 8.0
+    # The map's own error, as metres and dB. No offset is in it.
+    local_error: [3.0, 4.5]
+    # Standard errors from which an offset is believed.
+    offset_sigmas: 3.0
+    # Smaller offsets, of a device or an access point, are left to the map.
+    least_offset_db: 2.0
+    # By which no map at all must beat an access point's for it to be changed.
+    changed_nats: 3.0
+    # Metres beyond where a new access point was heard to which it may carry.
+    reach: 25.0
+    # What an unlabelled visit is worth, as a share of a labelled scan.
+    rate: 0.5
+    # The most that one session, and all, add to a node.
+    node_weights: [4.0, 12.0]
+    # What a retaken scan is worth, in scans of the survey.
+    retake_weight: 4.0
+    # Access points that are learnt beside the survey's.
+    most_new: 2000
+    # The factor, up to a weight of 1, on the weight that validation gives.
+    boldness: 2.0
+    # Of a session, that are learnt from.
+    most_scans: 4000
+    # Scans kept from earlier sessions, to know a device that has not moved.
+    remembered: 128
+    # If a larger share of the access points seem changed at once, nothing is learnt.
+    most_changed: 0.33
   spots:
     # A direction is damped once visits have spent this many fingerprints' variance on it.
     ridge: 1.5
+    # A spot matches as its visits do that are within about this of its best. With 0, as their mean does.
+    nearest_visit: 0.1
     # Folds of spots that measure how well a place matches by chance.
     chance_folds: 8
     # The spread of chance matches (Fisher's z) before any is measured.
@@ -272,6 +351,8 @@ terms:
     most_evidence: 10.0
     # Unlabelled visits that each link remembers.
     most_visits: 256
+    # Earlier labelled visits that a spot keeps when it is retaken.
+    most_labelled: 32
     # The latest sessions that are judged again after each new one.
     revised_sessions: 24
     # How many times they are judged.
@@ -290,6 +371,8 @@ area:
   reach: 2.0
   # The quantile of the steps between neighbouring points that is long.
   long_step: 0.9
+  # Rows of points are joined across a wider gap too: up to this many long steps, and metres.
+  aisle: [3.0, 5.0]
   # At a lonely point, the reach as a multiple of its nearest neighbour's.
   sparse_reach: 1.5
   # Shorter steps, in metres, are revisits or samples of a walk, and set no reach.
@@ -336,7 +419,7 @@ fusion:
   motion_margin: 30.0
 
 alarm:
-  # Nats of evidence against the survey that raise the alarm.
+  # Nats of evidence against a link's maps that make it suspect, and raise the alarm.
   limit: 3.0
   # Nats forgiven on each visit, so that traffic which says nothing never adds up.
   slack: 0.15
@@ -344,6 +427,24 @@ alarm:
   agreement_slack: 0.25
   # Nats from one visit, so that no odd take raises the alarm alone.
   most_per_visit: 1.5
+  # The share of that evidence that is carried to the next session.
+  memory: 0.5
+  # Visits this near, as a share of the area's reach, err alike.
+  same_error: 0.15
+  # Of a session, for each strongest link, on which links are judged.
+  most_visits: 48
+  # Of a link's RSSI or noise floor, that is looked for.
+  largest_offset_db: 20
+  # By which another offset must beat the one in force.
+  offset_nats: 2.0
+  # The least offset that `status` speaks of.
+  notable_db: 3.0
+  # Visits that should have heard a link with CSI, after which it is gone.
+  gone_after: 6.0
+  # Points that `status` advises, for each suspect link or else each floor.
+  retake: 6
+  # Retaken points that give a suspect link its say again.
+  fewest_retaken: 3
 
 tracker:
   # Typical speed of the device while it moves, in metres a second.
@@ -445,6 +546,28 @@ sites:
     collect:
       source: polyu
       watch: src/driftloc/surveys/datasets/polyu.sha256
+    simulator: {}
+    decode: {}
+    repair: {}
+    mfsd: {}
+    esc: {}
+    features: {}
+    coral: {}
+    augment: {}
+    train: {}
+    network: {}
+    terms: {}
+    area: {}
+    fusion: {}
+    alarm: {}
+    tracker: {}
+    gradcam: {}
+    diagnostics: {}
+    latency: {}
+  uji:
+    collect:
+      source: uji
+      watch: src/driftloc/surveys/datasets/uji.sha256
     simulator: {}
     decode: {}
     repair: {}

@@ -1,9 +1,9 @@
 """Adapts to each test session in turn, from its unlabelled takes and those before it."""
 
+from driftloc.evaluation.sessions import follow_sessions, session_figures
 from driftloc.model.files import load_model, save_state
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.store import read_sessions, read_test
-from driftloc.upkeep.alarm import follow_sessions, session_figures
 
 
 def main(site: Site) -> None:
@@ -12,10 +12,10 @@ def main(site: Site) -> None:
     with site.output("state") as folder:
         for session, state in zip(sessions, states, strict=True):
             save_state(site.state_file(session, folder), state, model)
-    figures = session_figures(sessions, states)
+    figures = session_figures(model, sessions, states)
     site.write_metrics("stages/adapt", {"sessions": figures})
     if alarms := [name for name, own in figures.items() if own["alarm"]]:
-        print(f"{site.label}: from session {alarms[0]} on, the survey no longer explains the traffic. Survey again.")
+        print(f"{site.label}: the survey no longer explains the traffic of {', '.join(alarms)}. Retake some points.")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def main(site: Site) -> None:
         else:
             dataset = DATASETS[params.source]
             title, credit = dataset.title, dataset.credit
-            survey, left_out = read_dataset(dataset, site.data.parent / ".downloads", progress)
+            survey, left_out = read_dataset(dataset, site.data.parent / ".downloads", Path(scratch), progress)
         store(survey, params.table or title, folder)
         source = {"simulated": params.source == "simulator", "title": title, "credit": credit, "left_out": left_out}
         write_json(folder / "source.json", source)

@@ -3,6 +3,7 @@
 import shutil
 
 from driftloc.atomic import replacing
+from driftloc.captures.stream import SCANS
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.store import Index, write_index, write_sessions, write_streams
 from driftloc.pipeline.truth import read_rows
@@ -15,7 +16,8 @@ def main(site: Site) -> None:
     decoded = decode(table, site.params[DecodeParams])
     with site.output("reference") as folder:
         write_streams(folder, decoded.reference)
-        write_index(folder, Index(decoded.names, decoded.layouts), decoded.reference)
+        layouts = {link: layout for link, layout in decoded.layouts.items() if link != SCANS}
+        write_index(folder, Index({link: decoded.names[link] for link in layouts}, layouts), decoded.reference)
         shutil.copyfile(site.data / "collect" / "source.json", folder / "source.json")
     with site.output("test") as folder:
         write_streams(folder, decoded.test)
@@ -24,7 +26,7 @@ def main(site: Site) -> None:
         decoded.truth.to_parquet(draft, index=False)
     for note in decoded.notes:
         print(note)
-    counts = {"captures": len(table), "access_points": len(decoded.names)}
+    counts = {"captures": len(table), "access_points": len(layouts)}
     site.report_tallies("decode", decoded.tallies, **counts, notes=decoded.notes)
 
 

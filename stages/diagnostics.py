@@ -39,6 +39,9 @@ def describe(rows: pd.DataFrame, pair: Pair, name: str) -> dict[str, object]:
 
 def main(site: Site) -> None:
     params, rows, index = site.params[DiagnosticsParams], read_rows(site), read_index(site)
+    if not index.names:
+        with site.output("diagnostics"):
+            return site.write_metrics("diagnostics", {})  # Scans have no packets to align.
     surveyed, test, pairs = read_reference(site), read_test(site), find_pairs(site, rows)
 
     def features(link: str, pair: Pair) -> tuple[Floats, Floats]:

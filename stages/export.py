@@ -14,9 +14,9 @@ from driftloc.steps.step import STEPS
 def main(site: Site) -> None:
     model = archive.load(site.data / "train" / "model.fit", Model)
     graphs = archive.load(site.data / "train" / "graphs.fit", dict[str, bytes])
-    links = {
+    links = model.links | {
         address: replace(link, steps=tuple(read_step(site, step, address) for step in STEPS))
-        for address, link in model.links.items()
+        for address, link in model.csi_links.items()
     }
     save_model(site.model, seal(replace(model, links=links), site.params, graphs, site.source["simulated"]))
     print(f"{site.label}: wrote {site.model.relative_to(site.root)}, {site.model.stat().st_size / 1e6:.1f} MB")

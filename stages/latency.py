@@ -3,16 +3,20 @@
 from functools import partial
 
 from driftloc import archive
-from driftloc.evaluation.latency import LatencyParams, host, measure, one_window, recorded, timed
+from driftloc.evaluation.latency import LatencyParams, host, measure, one_window, recorded, synthetic, timed
 from driftloc.model.files import load_model
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.store import read_labels
+from driftloc.pipeline.store import read_reference
 from driftloc.terms.network import Network
 
 
 def main(site: Site) -> None:
     params, model = site.params[LatencyParams], load_model(site.model)
-    data = (site.data / "collect" / "captures" / next(iter(read_labels(site)))).read_bytes()
+    if not model.csi_links:
+        return site.write_metrics(
+            "latency", {"host": host(), "windows": {"1": measure(model, synthetic(model, 1), 1, params.repeats)}}
+        )
+    data = (site.data / "collect" / "captures" / next(iter(read_reference(site)))).read_bytes()
     workloads = {length: recorded(data, model, length) for length in params.windows}
     rows = {str(length): measure(model, workload, length, params.repeats) for length, workload in workloads.items()}
     machine = host()

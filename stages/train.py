@@ -3,6 +3,7 @@
 import pandas as pd
 
 from driftloc import archive
+from driftloc.captures.stream import SCAN_LAYOUT
 from driftloc.evaluation.held_out import score_validation
 from driftloc.model.fit import fit_model
 from driftloc.model.model import Link
@@ -10,20 +11,21 @@ from driftloc.model.params import NetworkParams, TrainParams
 from driftloc.network.training import train_networks
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.steps import read_after
-from driftloc.pipeline.store import read_index
+from driftloc.pipeline.store import read_index, with_scans
 from driftloc.pipeline.tables import TableWriter
 from driftloc.pipeline.windows import read_windows
 from driftloc.steps.coral import Coral
 
 
 def main(site: Site) -> None:
-    index, survey = read_index(site), read_after(site, Coral, skip=["spectra"]).loaded()
+    index, survey = read_index(site), with_scans(site, read_after(site, Coral, skip=["spectra"]).loaded())
     networks = train_networks(read_windows(site), site.params[NetworkParams], site.params[TrainParams])
-    links = {link: Link(index.names[link], index.layouts[link]) for link in survey.links}
+    links = {link: Link(index.names.get(link, link), index.layouts.get(link, SCAN_LAYOUT)) for link in survey.links}
     validated = fit_model(survey, links, site.params, {link: own.held_out for link, own in networks.items()})
     model, answers = score_validation(validated, survey)
     histories = index.by_name({link: own.history for link, own in networks.items()})
-    learning = pd.DataFrame([{"ap": name, **row} for name, history in histories.items() for row in history])
+    epochs = [{"ap": name, **row} for name, history in histories.items() for row in history]
+    learning = pd.DataFrame(epochs, columns=None if epochs else ["epoch", "held_out_m"])
 
     with site.output("train") as folder:
         archive.save(folder / "networks.fit", {link: own.weights for link, own in networks.items()})

@@ -1,6 +1,7 @@
-"""Measures how a survey ages under each aligner, whether partial traffic drags the map, and when the alarm fires."""
+"""Measures how a survey ages under each aligner, live and afterwards, over gaps and with partial traffic."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import pandas as pd
 
@@ -15,10 +16,11 @@ from studies.inputs import read_thinned, read_truth, score, study_params, thinni
 NOTES = [
     "Everything, filters and front end included, is fitted on the trial's survey alone. Any session that visits every "
     "reference point serves once as a one-session survey, a test session too, and only later sessions are scored.",
-    "Sessions are adapted to in order and without labels, and each is answered before the next is seen.",
+    "Sessions are adapted to in order and without labels. Unless a table says afterwards, each is answered live: "
+    "with what the earlier ones taught.",
     "For cost, the aligners' rows leave the network out. It has two rows of its own on the whole survey, trained for "
     "{epochs} epochs, where the adversary sees all the test traffic at once.",
-    "Partial traffic keeps to the places nearest a drawn point. Faults are made in software, and last.",
+    "Partial traffic keeps to the places nearest a drawn point.",
     "Intervals are 95 %, from resampling both surveys and captures.",
 ]
 
@@ -35,14 +37,19 @@ def main(site: Site) -> None:
     streams = {**reference, **read_test(site)}
     places = {take: reference.position(take) for take in reference}
     places |= {take: (x, y) for take, x, y in read_truth(site).itertuples(index=False)}
-    trials = plan(reference, list(read_sessions(site).values()), places, params.draws)
+    tests, sessions = list(read_sessions(site).values()), {take: own.session for take, own in reference.labels.items()}
+    surveyed = set(sessions.values())
+    sessions |= {take: number for number, takes in enumerate(tests, max(surveyed) + 1) for take in takes}
+    days = session_days(site, sessions)
+    gap = next(
+        (number for before, number in pairwise(days or ()) if days and days[number] - days[before] >= params.gap_days),
+        None,
+    )
+    trials = plan(reference, tests, places, params.draws, gap)
     answers = parallel_map(lambda trial: run_trial(trial, streams, places, site.params, params.epochs), trials, "drift")
 
     truth = pd.DataFrame([(take, *place) for take, place in places.items()], columns=["take", "true_x", "true_y"])
-    sessions = {take: label.session for take, label in reference.labels.items()}
-    surveyed = set(sessions.values())
-    sessions |= {take: number for number, takes in trials[0].traffic.items() for take in takes}
-    figures = score_study(score(site, pd.concat(answers), truth), surveyed, session_days(site, sessions))
+    figures = score_study(score(site, pd.concat(answers), truth), surveyed, days)
     notes = [*(note.format(epochs=params.epochs) for note in NOTES), thinning_note(params.packets)]
     site.write_metrics("drift", {"notes": notes, **figures})
     print(f"{site.label}: nearest point right, and mean error, on {figures['pairs']} pairs of sessions")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from driftloc.arrays import Floats
 from driftloc.evaluation.scores import METHODS
-from studies.drift_trials import FAULTS, PARTIAL, RECORDED
+from studies.drift_trials import AFTERWARDS, PARTIAL, RECORDED
 from studies.paired import EFFECTS, judged
 
 RESAMPLES = 2000
@@ -50,11 +50,10 @@ def score_study(scored: pd.DataFrame, surveyed: Collection[int], days: Mapping[i
             for case in PARTIAL
             if (protocol, case) in cases
         },
-        "alarm": {
-            f"{title}, {case}": _alarms(_beside(cases[protocol, case], centroids))
-            for protocol, title in SURVEYS.items()
-            for case in (RECORDED, *FAULTS)
-            if (protocol, case) in cases
+        "afterwards": {
+            protocol: method_table(_beside(own, centroids))
+            for (protocol, case), own in cases.items()
+            if case == AFTERWARDS
         },
         "by_age": _by_age(pairs, days),
     }
@@ -114,19 +113,6 @@ def _beside(scored: pd.DataFrame, centroids: pd.DataFrame) -> pd.DataFrame:
     asked = scored.loc[scored["method"] == "default", ["protocol", *KEYS]].drop_duplicates()
     same = asked.merge(centroids.drop(columns=["draw", "ap"]), on=["protocol", "survey", "take"])
     return pd.concat([scored[scored["method"] != "centroid"], same])
-
-
-def _alarms(scored: pd.DataFrame) -> dict[str, float]:
-    table = scored.groupby(["method", "ap"])[["error", "right"]].mean().groupby("method").mean()
-    scores = scored[scored["method"] == "default"].groupby(["survey", "session"])["drift"].first()
-    return {
-        "sessions": len(scores),
-        "alarms": int((scores >= 1).sum()),
-        "score": scores.mean(),
-        "accuracy": table["right"]["default"],
-        "mde_m": table["error"]["default"],
-        "centroid_mde_m": table["error"]["centroid"],
-    }
 
 
 def _by_age(pairs: pd.DataFrame, days: Mapping[int, int] | None) -> dict[str, Any]:

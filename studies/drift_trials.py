@@ -22,20 +22,15 @@ from driftloc.steps.coral import Aligner, CoralParams
 from driftloc.steps.windows import AugmentParams
 from driftloc.surveys.survey import Label, Position, Survey
 from driftloc.upkeep.adaptation import adapt
-from driftloc.upkeep.alarm import follow
 from studies.dann import adversarial_answers
 from studies.observed import Observed, full_windows, held_out_takes
 
 ALIGNERS: tuple[Aligner, ...] = ("auto", "none", "mean", "coral", "online_coral", "transport")
 DEFAULT_AND_NONE: tuple[Aligner, ...] = ("auto", "none")
 SESSION_FOLDS = 4
-RECORDED = "as recorded"
+RECORDED, AFTERWARDS = "as recorded", "afterwards"
 # Into how many takes each place's bursts are cut, nearest to a drawn point first. Other places are not visited.
 PARTIAL = {"1 place": (1,), "2 places": (1, 1), "4 places": (1, 1, 1, 1), "uneven dwelling": (8, 3, 1, 1, 1, 1)}
-FAULTS: dict[str, Callable[[Stream], Stream]] = {
-    "signals 10 dB weaker": lambda stream: replace(stream, rssi=stream.rssi - 10),
-    "antennas and band scrambled": lambda stream: _scrambled(stream),
-}
 
 Row = dict[str, Any]
 Places = Mapping[str, Position]
@@ -47,6 +42,7 @@ Session = list[tuple[str, Heard]]
 class DriftParams:
     packets: int = option(1200, "Longer reference captures are thinned to this.", ge=100)
     draws: int = option(16, "Parts of the site that the guard is tried on, for each kind of survey.", ge=1)
+    gap_days: int = option(42, "A pause this long between sessions is also tried with nothing learnt before it.", ge=1)
     epochs: int = option(8, "Passes for the adversarial network and its control.", ge=1)
 
 
@@ -55,7 +51,6 @@ class Trial:
     """survey: what is fitted. traffic: the take ids of each session that follows, by its number, oldest first.
 
     centres: the points around which the `guarded` aligners are tried on partial traffic.
-    faulted: how many of the last sessions get faults.
     """
 
     protocol: str
@@ -64,17 +59,21 @@ class Trial:
     aligners: tuple[Aligner, ...] = ALIGNERS
     centres: Sequence[Floats] = ()
     guarded: tuple[Aligner, ...] = DEFAULT_AND_NONE
-    faulted: int = 0
 
 
-def plan(reference: Survey[Any], tests: Sequence[Sequence[str]], places: Places, draws: int) -> list[Trial]:
-    """`tests` are the test sessions, which are numbered after the reference's. `places` are all known coordinates."""
+def plan(
+    reference: Survey[Any], tests: Sequence[Sequence[str]], places: Places, draws: int, gap: int | None = None
+) -> list[Trial]:
+    """`tests` are the test sessions, which are numbered after the reference's. `places` are all known coordinates.
+
+    gap: the first session after a long pause, if there is one.
+    """
     sessions = {number: own.by_point() for number, own in reference.sessions().items()}
     surveyed, tested = len(sessions), dict(enumerate(map(list, tests), max(sessions) + 1))
     points = set(map(reference.position, reference))
     centres = list(np.random.default_rng(0).permutation(reference.points))
     guarded: tuple[Aligner, ...] = (*DEFAULT_AND_NONE, "coral")
-    trials = [Trial("whole_survey", reference.labels, tested, ALIGNERS, centres[:draws], guarded, len(tested))]
+    trials = [Trial("whole_survey", reference.labels, tested, ALIGNERS, centres[:draws], guarded)]
     for fold in range(min(SESSION_FOLDS, surveyed)) if reference.revisits_points else ():
         out = held_out_takes(reference, fold, SESSION_FOLDS)
         traffic = {number: takes for number, takes in sessions.items() if takes[0] in out}
@@ -85,8 +84,18 @@ def plan(reference: Survey[Any], tests: Sequence[Sequence[str]], places: Places,
         later = {other: own for other, own in sessions.items() if other > number}
         if later and len(set(labels.values())) == len(points):
             own = [centres[index % len(centres)]] if index < draws else []
-            trials.append(Trial("one_day", labels, later, centres=own, faulted=2 * (index % 3 == 0)))
+            trials.append(Trial("one_day", labels, later, centres=own))
+            if gap is not None and number < gap:
+                trials.append(Trial("one_day_then_gap", labels, _since(sessions, gap), DEFAULT_AND_NONE))
+    if gap is not None and reference.revisits_points:
+        before = ((take, number) for number, takes in sessions.items() if number < gap for take in takes)
+        labels = {take: Label(places[take], number) for take, number in before if take in places}
+        trials.append(Trial("all_days_then_gap", labels, _since(sessions, gap), DEFAULT_AND_NONE))
     return trials
+
+
+def _since(sessions: Mapping[int, list[str]], first: int) -> dict[int, list[str]]:
+    return {number: takes for number, takes in sessions.items() if number >= first}
 
 
 def run_trial(
@@ -103,9 +112,7 @@ def run_trial(
     if trial.protocol == "whole_survey":
         rows += _networks(observed, epochs)
     for method in trial.aligners:
-        rows += (
-            _followed(models[method], whole) if method != "auto" else _watched(models[method], whole, trial, streams)
-        )
+        rows += _followed(models[method], whole, afterwards=True)
     for draw, centre in enumerate(trial.centres):
         for case, pieces in PARTIAL.items():
             partial = {number: _partial(session, places, centre, pieces) for number, session in whole.items()}
@@ -135,44 +142,20 @@ def _models(observed: Observed, methods: Iterable[Aligner]) -> dict[Aligner, Mod
 
 def _answers(model: Model, state: State, number: int, session: Session) -> list[Row]:
     method = next(iter(model.links.values())).aligner.params.method
-    fixed = {"session": number, "method": "default" if method == "auto" else method, "drift": state.drift}
+    fixed = {"session": number, "method": "default" if method == "auto" else method}
     # The strongest link is judged before any correction, so that every method scores a take under the same one.
     fixes = [(take, strongest(heard), model.fix(heard, state)) for take, heard in session]
     return [fixed | {"take": take, "ap": link, "x": fix.x, "y": fix.y} for take, link, fix in fixes]
 
 
-def _followed(model: Model, sessions: Mapping[int, Session]) -> Iterator[Row]:
+def _followed(model: Model, sessions: Mapping[int, Session], afterwards: bool = False) -> Iterator[Row]:
+    """Each session is answered live, and if asked, again once it has been learnt from."""
     state = State()
     for number, session in sessions.items():
-        state = adapt(model, state, [heard for _, heard in session])
         yield from _answers(model, state, number, session)
-
-
-def _watched(
-    model: Model, sessions: Mapping[int, Session], trial: Trial, streams: Mapping[str, Mapping[str, Stream]]
-) -> Iterator[Row]:
-    """As `_followed`, with the drift score. Each fault strikes the last sessions of an otherwise healthy run."""
-    states = [State()]
-    for number, session in sessions.items():
-        states.append(follow(model, states[-1], [heard for _, heard in session]))
-        yield from _answers(model, states[-1], number, session)
-    healthy = max(0, len(sessions) - trial.faulted)
-    for case, fault in FAULTS.items():
-        state = states[healthy]
-        for number in list(sessions)[healthy:]:
-            broken: Session = [
-                (take, model.observe(map(fault, streams[take].values()))) for take, _ in sessions[number]
-            ]
-            state = follow(model, state, [heard for _, heard in broken])
-            yield from (row | {"case": case} for row in _answers(model, state, number, broken))
-
-
-def _scrambled(stream: Stream) -> Stream:
-    """Another fading pattern with the same delays and power: each antenna gets its neighbour's band, mirrored."""
-    bins = stream.layout.columns(stream.layout.occupied)
-    csi = stream.csi.copy()
-    csi[..., bins] = stream.csi[..., bins[::-1]].conj()
-    return replace(stream, csi=np.roll(csi, stream.layout.streams, axis=1), rssi=np.roll(stream.rssi, 1, axis=1))
+        state = adapt(model, state, [heard for _, heard in session])
+        if afterwards:
+            yield from (row | {"case": AFTERWARDS} for row in _answers(model, state, number, session))
 
 
 def _partial(session: Session, places: Places, centre: Floats, pieces: Sequence[int]) -> Session:

@@ -16,6 +16,7 @@ stages:
       - studies/drift.py
       - studies/drift_scores.py
       - studies/drift_trials.py
+      - studies/faults.py
       - studies/figures.py
       - studies/imports.py
       - studies/inputs.py
@@ -27,6 +28,8 @@ stages:
       - studies/stopping.py
       - studies/tracking.py
       - studies/transfer.py
+      - studies/upkeep.py
+      - studies/upkeep_trials.py
       - studies/variants.py
     outs: [data/.study-imports]
   tracking:
@@ -89,6 +92,25 @@ stages:
         - sites.${key}.tracker
       metrics:
         - reports/${key}/drift.json: {cache: false}
+  upkeep:
+    foreach: ${runs.upkeep}
+    do:
+      wdir: ..
+      cmd: python -m studies.upkeep ${key}
+      deps:
+        - data/.study-imports/upkeep
+        - data/${key}/reference
+        - data/${key}/test
+        - data/${key}/truth.parquet
+        - data/${key}/model.driftloc
+        - data/${key}/state
+        - data/${key}/scored.parquet
+        - reports/${key}/metrics.json
+        - reports/${key}/stages/adapt.json
+      params:
+        - studies/params.yaml: [upkeep, "runs.upkeep.${key}"]
+      metrics:
+        - reports/${key}/upkeep.json: {cache: false}
   audit:
     foreach: ${runs.audit}
     do:
@@ -273,6 +295,7 @@ stages:
       - data/csu/reference
       - data/demo/reference
       - data/polyu/reference
+      - data/uji/reference
       - reports/csu/metrics.json
       - reports/csu/audit.json
       - reports/csu/probes.json
@@ -285,6 +308,10 @@ stages:
       - reports/polyu/drift.json
       - reports/csu/drift.json
       - reports/demo/drift.json
+      - reports/uji/upkeep.json
+      - reports/csu/upkeep.json
+      - reports/polyu/upkeep.json
+      - reports/demo/upkeep.json
       - reports/csu/baselines.json
       - reports/polyu/baselines.json
       - reports/csu/ablations.json

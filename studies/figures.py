@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.lines import Line2D
 
 from driftloc.report.canvas import canvas
+from driftloc.report.sessions import draw_sessions
 from studies.drift_scores import TITLES
 
 SPLITS = {"validation": ("C0", -0.17), "test": ("C1", 0.17)}
@@ -126,11 +127,16 @@ def draw_calibration(path: Path, label: str, study: Mapping[str, Any]) -> None:
         errors.figure.legend(loc="outside lower center", ncols=4)
 
 
+def draw_upkeep(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    draw_sessions(path, label, study["per_session"])
+
+
 DRAW = {
     "calibration": draw_calibration,
     "baselines": draw_standings,
     "ablations": draw_ablations,
     "transfer": draw_transfer,
     "drift": draw_drift,
+    "upkeep": draw_upkeep,
     "tracking": draw_walks,
 }

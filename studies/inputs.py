@@ -14,9 +14,9 @@ from driftloc.pipeline import truth
 from driftloc.pipeline.site import Site
 from driftloc.pipeline.steps import read_after, read_step
 from driftloc.pipeline.store import read_index, read_labels, read_reference, read_test
-from driftloc.steps.bursts import Bursts
+from driftloc.steps.bursts import Bursts, run_steps
 from driftloc.steps.features import Features, FeaturesParams
-from driftloc.steps.step import STEPS, run_steps
+from driftloc.steps.step import STEPS
 from driftloc.surveys.survey import Survey
 
 

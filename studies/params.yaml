@@ -19,8 +19,24 @@ drift:
   packets: 1200
   # Parts of the site that the guard is tried on, for each kind of survey.
   draws: 16
+  # A pause this long between sessions is also tried with nothing learnt before it.
+  gap_days: 42
   # Passes for the adversarial network and its control.
   epochs: 8
+
+upkeep:
+  # Runs of test sessions to score apart, each by its first and last.
+  spans: {}
+  # The most takes on which each kind of poor traffic is scored.
+  scored: 1500
+  # Of each fault.
+  trials: 24
+  # Parts of healthy sessions, on which false alarms are counted.
+  healthy: 200
+  # Draws of an offset for every link with CSI.
+  offset_trials: 8
+  # The largest of those offsets.
+  largest_db: 12.0
 
 audit:
   # Width of the audited network, which must fit the reference closely.
@@ -82,6 +98,18 @@ runs:
   drift:
     polyu: {}
     csu: {}
+    demo: {}
+  upkeep:
+    uji:
+      spans:
+        months 2 to 14: [m02, m14]
+        months 15 to 25: [m15, m25]
+        the second phone: [m25b, m25b]
+    csu: {}
+    polyu:
+      spans:
+        d19 to d24: [d19, d24]
+        d25 and d26: [d25, d26]
     demo: {}
   audit:
     csu: {}

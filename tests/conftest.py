@@ -7,6 +7,7 @@ from filelock import FileLock
 from hypothesis import settings
 from offices import OFFICE, table_of
 from projects import CHAIN, ROOT, make_site, run_stages
+from scanned import Building
 
 import driftloc
 from driftloc.model.files import load_model
@@ -58,6 +59,12 @@ def office(tmp_path_factory):
     captures = list(simulate(OFFICE))
     reference, test = ([capture for capture in captures if capture.role == role] for role in ("reference", "test"))
     return reference, test, driftloc.fit(table_of(reference, tmp_path_factory.mktemp("office")))
+
+
+@pytest.fixture(scope="session")
+def scanned(tmp_path_factory):
+    """The model of the building of scanned.py."""
+    return driftloc.fit(Building().table(tmp_path_factory.mktemp("scanned"))).model
 
 
 def pytest_collection_modifyitems(items):

@@ -12,6 +12,7 @@ from driftloc.evaluation.baselines import Baselines
 from driftloc.evaluation.held_out import doubt_words, score_validation
 from driftloc.evaluation.probes import probe
 from driftloc.evaluation.scores import Scores, score_test
+from driftloc.evaluation.sessions import follow_sessions, session_figures
 from driftloc.locator import Locator
 from driftloc.model.fit import Prepared, fit_model, seal
 from driftloc.model.model import Model
@@ -26,7 +27,6 @@ from driftloc.surveys.links import DecodeParams
 from driftloc.surveys.sheets import Table, table_name
 from driftloc.surveys.table import read_survey
 from driftloc.tally import Tally
-from driftloc.upkeep.alarm import follow_sessions, session_figures
 
 SECTIONS = ("decode", *STEPS, "augment", "network", "train", "area", "terms", "fusion", "alarm", "tracker")
 
@@ -92,13 +92,11 @@ def assess(fitted: Fitted, params: Params) -> Assessment:
     """Adapts to the test sessions in turn and scores their takes, as the pipeline does."""
     model, decoded, reference = fitted.model, fitted.decoded, fitted.prepared.survey
     states = follow_sessions(model, decoded.test, len(decoded.test_sessions))
-    predicted = predict(
-        model, decoded.test, dict(enumerate(states)), Baselines(reference), params[AugmentParams].window
-    )
+    predicted = predict(model, decoded.test, states, Baselines(reference), params[AugmentParams].window)
     steps = {name: sum(own.values(), Tally()) for name, own in fitted.prepared.tallies.items()}
     return Assessment(
         score_test(predicted.takes, predicted.windows, decoded.truth, fitted.held_out, reference.points),
-        session_figures(decoded.test_sessions, states),
+        session_figures(model, decoded.test_sessions, states),
         probe(fitted.table, decoded.names, decoded.layouts, params[DecodeParams])[0],
         {"decode": sum(decoded.tallies.values(), Tally()), **steps, "predict": predicted.tally},
     )

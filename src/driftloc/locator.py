@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 from driftloc.captures.capture import Capture
 from driftloc.captures.reader import read_capture
-from driftloc.captures.stream import check_rssi
+from driftloc.captures.scans import ScanCapture
+from driftloc.captures.stream import SCANS, check_rssi
 from driftloc.errors import DriftlocError
 from driftloc.model.files import load_model, load_state, locked, save_model, save_state
 from driftloc.model.model import Fix, Model
 from driftloc.model.state import State
 from driftloc.steps.bursts import Bursts, Heard
-from driftloc.upkeep.alarm import follow
+from driftloc.terms.scans import Scans
+from driftloc.upkeep.adaptation import Retaken, adapt
+from driftloc.upkeep.status import status
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,7 +52,11 @@ class Locator:
 
     def locate(self, capture: AnyCapture, rssi: float | None = None) -> Fix:
         """One position from all of a capture's packets. `rssi` (dBm) stands in where they carry none."""
-        return self.model.fix(self.observe(capture, rssi), self.state)
+        heard = self.observe(capture, rssi)
+        scans = self.model.weighted_terms(self.state).get(Scans.name)
+        if SCANS in heard and isinstance(scans, Scans) and scans.scan_map.aps.keys().isdisjoint(heard[SCANS].aps):
+            raise DriftlocError(f"{_name(capture)} hears none of the model's access points. Was it taken at this site?")
+        return self.model.fix(heard, self.state)
 
     def locate_table(self, table: "Table", rssi: float | None = None) -> Iterator[dict[str, Any]]:
         """For each row in turn, what `driftloc locate --json` prints. A row's own RSSI comes before `rssi`."""
@@ -74,9 +81,16 @@ class Locator:
         return {"file": file, **answer, "alarm": self.state.alarm, "simulated": self.model.simulated}
 
     def adapt(self, session: "Iterable[AnyCapture] | Table", rssi: float | None = None) -> Self:
-        """Learns from one session of unlabelled captures, as a list or a table. On an error it learns nothing."""
-        self.state = follow(self.model, self.state, self.observe_session(session, rssi))
+        """Learns from one session: a list of unlabelled captures, or a table, whose rows with x and y are retaken.
+
+        On an error it learns nothing.
+        """
+        self.state = adapt(self.model, self.state, *self.observe_session(session, rssi))
         return self
+
+    def status(self) -> dict[str, Any]:
+        """Each link's health and the points to retake, as `driftloc status --json` prints them."""
+        return status(self.model, self.state)
 
     def plot(self, *fixes: Fix) -> "Figure":
         """The surveyed area, its points coloured by their validation error, and any `fixes` with their radii."""
@@ -90,21 +104,30 @@ class Locator:
         decoded = capture if isinstance(capture, Capture) else read_capture(capture)
         heard = self.model.observe(decoded.streams(), rssi)
         if not heard:
-            name = "The capture" if isinstance(capture, Capture) else capture
-            raise DriftlocError(f"{name} {self._why_unknown(decoded)}")
+            raise DriftlocError(f"{_name(capture)} {self._why_unknown(decoded)}")
         return heard
 
-    def observe_session(self, session: "Iterable[AnyCapture] | Table", rssi: float | None = None) -> list[Heard]:
+    def observe_session(
+        self, session: "Iterable[AnyCapture] | Table", rssi: float | None = None
+    ) -> tuple[list[Heard], Retaken]:
         if not isinstance(session, str | Path) and not hasattr(session, "columns"):
-            return [self.observe(capture, rssi) for capture in session]
-        from driftloc.surveys.entries import read_session
+            return [self.observe(capture, rssi) for capture in session], []
+        from driftloc.surveys.entries import read_session, retaken_cells
 
-        return [self.observe(entry.capture(), entry.rssi or rssi) for entry in read_session(session)]
+        entries = read_session(session)
+        cells = retaken_cells(session, entries, self.model.area)
+        takes = [(cells.get(own.row), self.observe(own.capture(), own.rssi or rssi)) for own in entries]
+        return [own for cell, own in takes if cell is None], [(cell, own) for cell, own in takes if cell is not None]
 
     def _why_unknown(self, capture: Capture) -> str:
         if not capture.frame_counts():
             reasons = "; ".join(f"{count} {reason}" for reason, count in capture.unframed.items())
+            if isinstance(capture, ScanCapture):
+                return f"has only {reasons.partition(' ')[2]}. Scan again, and not from the system's cache."
             return f"has no usable CSI in its packets ({reasons}). Restart the radio's CSI extraction, and retake it."
+        if isinstance(capture, ScanCapture) or not self.model.csi_links:
+            has, lacks = ("scans", "CSI") if self.model.csi_links else ("CSI", "scans")
+            return f"holds {has}, but the survey has only {lacks}. Capture as the survey did."
         for transmitter, layout in capture.frame_counts():
             if link := self.model.links.get(transmitter):
                 return (
@@ -112,3 +135,7 @@ class Locator:
                     "Capture with the survey's hardware and settings."
                 )
         return "hears none of the model's access points. Check the channel and address filter with `driftloc info`."
+
+
+def _name(capture: AnyCapture) -> str:
+    return "The capture" if isinstance(capture, Capture) else str(capture)

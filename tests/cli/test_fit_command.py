@@ -38,7 +38,8 @@ def test_the_scores_are_keyed_as_the_pipelines_and_follow_from_locate(tiny_site,
     locator, errors = Locator.load(tmp_path / "model"), []
     assert locator.validation == {key: value for key, value in scores["validation"].items() if key != "simulated"}
     for _, rows in table[table["role"] == "test"].groupby("session"):
-        found = pd.DataFrame(locator.adapt(rows).locate_table(rows), rows.index)
+        found = pd.DataFrame(locator.locate_table(rows), rows.index)
+        locator.adapt(rows[["file"]])
         errors.append(found.assign(error=np.hypot(found["x"] - rows["x"], found["y"] - rows["y"])))
     assert scores["test"]["mde_m"] == pytest.approx(pd.concat(errors).groupby("ap")["error"].mean().mean(), abs=1e-3)
 
@@ -57,7 +58,7 @@ def test_the_report_stands_alone_and_options_are_stored(csv, tmp_path):
     assert [link.steps[2].params.run for link in model.links.values()] == [20, 20]
     assert model.spots().params.most_visits == 9
     assert b"00:03" not in (tmp_path / "model").read_bytes()
-    assert page.count("data:image/png") == 2
+    assert page.count("data:image/png") == 3
     assert "Leak probes" in page
     assert f"{model.validation['mde_m']:.2f} m" in said
     assert f"{model.validation['centroid_mde_m']:.2f} m" in said

@@ -36,7 +36,7 @@ def last_session(tiny_site):
 
 
 def test_the_command_gives_the_pipelines_predictions(tiny_site, last_session):
-    state = tiny_site.state_file(last_session["session"].iloc[0])
+    state = tiny_site.state_file("day01")  # The session before.
     result = driftloc("locate", tiny_site.model, *last_session["path"], "--state", state, "--json")
     found = pd.DataFrame(map(json.loads, result.stdout.splitlines()))
     assert found["file"].tolist() == [str(path) for path in last_session["path"]], result.stderr

@@ -171,8 +171,8 @@ def test_links_that_disagree_raise_the_drift_score_without_adapting(office):
         watch = DriftWatch(model, before := State())
         for streams in islice(cycle(traffic), 16):
             watch.add(model.observe(streams))
-        scores.append(watch.score)
-        assert watch.state is before
+        scores.append(watch.state.drift)
+        assert watch.learnt is before
     assert 0 == scores[0] < scores[1]
 
 
@@ -191,7 +191,7 @@ def test_a_serial_port_that_returns_at_once_is_read_on():
 
 
 def test_silence_is_reported(tiny_site, monkeypatch):
-    monkeypatch.setattr("driftloc.live.updates.GAP_S", 0.0)
+    monkeypatch.setattr("driftloc.live.windowing.Windower.gap_s", 0.0)
     stop = Event()
     update = next(updates(Locator.load(tiny_site.model).model, UdpSource("127.0.0.1", 0), stop))
     stop.set()

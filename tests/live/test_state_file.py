@@ -42,7 +42,7 @@ def test_adapt_waits_for_whoever_holds_the_state(tiny_site, model, files, tmp_pa
 def test_a_rejected_window_teaches_nothing(model, files):
     with DriftWatch(model, State(), True) as watch:
         watch.add(Locator(model).observe(files[0]), familiar=False)
-    assert watch.state.sessions == 0
+    assert watch.learnt.sessions == 0
 
 
 def test_a_state_that_cannot_be_written_gives_a_warning(model, files, tmp_path):
@@ -50,7 +50,7 @@ def test_a_state_that_cannot_be_written_gives_a_warning(model, files, tmp_path):
     warnings = []
     with DriftWatch(model, State(), True, tmp_path / "file" / "state", warnings.append) as watch:
         watch.add(Locator(model).observe(files[0]))
-    assert watch.state.sessions == 1
+    assert watch.learnt.sessions == 1
     assert "state was not saved" in warnings[0]
 
 

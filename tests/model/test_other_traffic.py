@@ -145,4 +145,4 @@ def test_locate_repeats_the_alarm(office, tmp_path):
     )
     assert (json.loads(quiet.stdout)["alarm"], quiet.stderr) == (False, "")
     assert json.loads(said.stdout)["alarm"]
-    assert "Survey the site again" in said.stderr
+    assert "`driftloc status` says" in said.stderr

@@ -17,7 +17,7 @@ from driftloc import Locator
 from driftloc.captures.reader import decode_capture
 from driftloc.model.files import FORMAT_VERSION, undo_state
 from driftloc.surveys.simulator.pcap import pcap_bytes
-from driftloc.upkeep.alarm import follow
+from driftloc.upkeep.adaptation import adapt
 
 FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
 each_fixture = pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: folder.name)
@@ -43,7 +43,7 @@ def answers(locator):
         found = model.fixes(model.observe([stream(link, layout, 1.1, 3)]), list(model.fusions), state)
         return {method: [fix.x, fix.y, fix.radius_90, fix.familiar] for method, fix in found.items()}
 
-    later = follow(model, locator.state, [model.observe([stream(link, layout, place, 2)]) for place in range(4)])
+    later = adapt(model, locator.state, [model.observe([stream(link, layout, place, 2)]) for place in range(4)])
     return {"before": fixes(locator.state), "after": fixes(later), "drift": later.drift, "sessions": later.sessions}
 
 
@@ -88,7 +88,7 @@ def test_migration_loses_no_array_no_undo_step_and_not_the_models_id(folder, tmp
 LATER_RELEASE = {
     "a new field": [
         ("model/state.py", "    drift: float = 0.0\n", "    drift: float = 0.0\n    offset: float = 0.0\n"),
-        ("model/state.py", '"drift")', '"drift", "offset")'),
+        ("model/state.py", '"health")', '"health", "offset")'),
         ("model/model.py", "    simulated: bool = False\n", "    simulated: bool = False\n    plan: bytes = b''\n"),
         ("model/model.py", '"simulated",', '"simulated", "plan",'),
     ],

@@ -106,7 +106,12 @@ def test_each_package_imports_only_from_those_before_it(layer):
     if layer in DEVICE:
         outside = {name.split(".")[0] for name in names} - sys.stdlib_module_names
         # Fitting a radio map loads SciPy when it starts. The device's commands are tested without it.
-        assert outside <= {"driftloc", "numpy", "onnxruntime", *["scipy"] * (layer == "stats")}
+        assert outside <= {
+            "driftloc",
+            "numpy",
+            "onnxruntime",
+            *{"stats": ["scipy"], "captures": ["bs4"]}.get(layer, []),
+        }
 
 
 @pytest.mark.parametrize("stage", INFORMS_POSITIONS)

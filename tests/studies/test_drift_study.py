@@ -12,13 +12,20 @@ from driftloc.captures.reader import read_capture
 from driftloc.model.state import State
 from driftloc.pipeline.site import Site, read_json
 from driftloc.surveys.survey import Label, Survey
-from driftloc.upkeep.alarm import follow
+from driftloc.upkeep.adaptation import adapt
 from studies.dann import reverse_gradient
 from studies.drift_scores import KEYS, TITLES, estimate
-from studies.drift_trials import FAULTS, plan
+from studies.drift_trials import plan
 from studies.figures import DRAW
 
 POLYU = list(zip([0, 0, 0.2, 0.2, 0.25, 0.05, 0.05, 0.25], [0, 0.2, 0.2, 0, 1.36, 1.36, 1.56, 1.56], strict=True))
+
+
+def scrambled(stream):
+    """Another fading pattern with the same delays and power: each antenna gets its neighbour's band, mirrored."""
+    bins, csi = stream.layout.columns(stream.layout.occupied), stream.csi.copy()
+    csi[..., bins] = stream.csi[..., bins[::-1]].conj()
+    return replace(stream, csi=np.roll(csi, stream.layout.streams, axis=1), rssi=np.roll(stream.rssi, 1, axis=1))
 
 
 def test_every_full_session_is_a_survey_for_the_later_ones_only():
@@ -27,13 +34,15 @@ def test_every_full_session_is_a_survey_for_the_later_ones_only():
     reference = Survey(
         {name: Label(place, int(name[0])) for name, place in places.items() if name < "3"}, {"ap": places}
     )
-    trials = plan(reference, [[f"{session}-{x}" for x in range(3)] for session in (3, 4)], places, 2)
+    trials = plan(reference, [[f"{session}-{x}" for x in range(3)] for session in (3, 4)], places, 2, gap=4)
     pairs = {
         next(iter(trial.survey.values())).session: list(trial.traffic)
         for trial in trials
         if trial.protocol == "one_day"
     }
     assert pairs == {0: [1, 2, 3, 4], 2: [3, 4]}
+    after_gap = [(trial.protocol, len(trial.survey), *trial.traffic) for trial in trials if "gap" in trial.protocol]
+    assert after_gap == [("one_day_then_gap", 3, 4), ("one_day_then_gap", 3, 4), ("all_days_then_gap", 10, 4)]
     held_out = [number for trial in trials if trial.protocol == "held_out_sessions" for number in trial.traffic]
     assert sorted(held_out) == [0, 1, 2]
     for trial in trials:
@@ -68,7 +77,11 @@ def test_the_stage_compares_every_method_on_the_same_captures(tiny_site, tmp_pat
     table = study["one_day"]
     assert (study["pairs"], list(table)) == (2, list(TITLES))
     assert {row["captures"] for row in table.values()} == {8}
-    assert len({row["mde_m"] for row in table.values()}) >= 8, "each aligner must change the answers"
+    afterwards = study["afterwards"]["whole_survey"]
+    assert len({row["mde_m"] for row in (*table.values(), *afterwards.values())}) >= 12, (
+        "each aligner must do something"
+    )
+    assert table["none"]["mde_m"] == afterwards["none"]["mde_m"]
     gap = table["coral"]["mde_m"] - table["none"]["mde_m"]
     assert table["coral"]["versus_none"]["difference_m"] == pytest.approx(gap, abs=1e-3)
     assert table["centroid"]["mde_m"] == read_json(site.reports / "metrics.json")["centroid_mde_m"]
@@ -91,15 +104,17 @@ def test_real_drift_is_followed_and_the_alarm_waits_for_a_real_fault(shared):
     model, state, scores = fitted({str(index): [own] for index, own in enumerate(day(2))}, labels).model, State(), []
     for number in range(3, 11):
         session = [model.observe([stream]) for stream in day(number)]
-        state = follow(model, state, session)
+        state = adapt(model, state, session)
         scores.append((right(state, session), right(State(), session)))
     adapted, unadapted = np.mean(scores, axis=0)
     assert adapted > max(0.85, unadapted + 0.05)
     assert not state.alarm
 
     for number in (11, 12):
-        broken = [model.observe([FAULTS["antennas and band scrambled"](stream)]) for stream in day(number)]
-        state = follow(model, state, broken)
+        broken = [model.observe([scrambled(stream)]) for stream in day(number)]
+        state = adapt(model, state, broken)
     assert right(state, broken) < unadapted
     assert state.alarm
-    assert follow(model, replace(state, seen=()), session).alarm, "only an undo or a new survey clears it"
+    for number in (13, 14, 15):
+        state = adapt(model, state, [model.observe([scrambled(stream)]) for stream in day(number)])
+    assert state.alarm, "it must not learn the changed site under the wrong labels, and then look healthy"

@@ -118,9 +118,29 @@ def test_a_local_copy_is_found_from_the_projects_root_and_checked(dataset, tmp_p
         fetch(dataset, tmp_path / "downloads", quietly)
 
 
+def test_an_archive_is_checked_file_by_file_wherever_it_comes_from(dataset, host, tmp_path, monkeypatch):
+    dataset = replace(dataset, url=host.url + "all.zip", zipped=True)
+    shutil.make_archive(tmp_path / "all", "zip", tmp_path / "published")  # Under a folder, as a server packs it.
+    (tmp_path / "published/csu/all.zip").write_bytes(b"an error page")
+    with pytest.raises(DriftlocError, match=r"wrong checksum.*csu\.zip"):
+        fetch(dataset, tmp_path / "downloads", quietly)
+    shutil.move(tmp_path / "all.zip", tmp_path / "published/csu/all.zip")
+    for _ in range(2):
+        folder = fetch(dataset, tmp_path / "downloads", quietly)
+        assert {name: (folder / name).read_bytes() for name in FILES} == FILES
+    assert host.requests == ["all.zip"] * 2
+
+    monkeypatch.setenv("DRIFTLOC_DATA", str(tmp_path / "downloads"))
+    assert (fetch(dataset, tmp_path / "unused", quietly) / "data/a.pcap").read_bytes() == b"first"
+    (tmp_path / "published/csu/data/a.pcap").write_bytes(b"other")
+    shutil.make_archive(tmp_path / "downloads/csu", "zip", tmp_path / "published/csu/data/..")
+    with pytest.raises(DriftlocError, match="does not hold the published files"):
+        fetch(dataset, tmp_path / "unused", quietly)
+
+
 def test_csu_matches_the_joined_table(shared, tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTLOC_DATA", str(shared / "datasets"))
-    survey, left_out = read_dataset(CSU, tmp_path, quietly)
+    survey, left_out = read_dataset(CSU, tmp_path, tmp_path, quietly)
     expected = pd.read_csv(shared / "datasets/csu-points.csv").set_index("file").sort_index()
     survey = survey.set_index("file").sort_index()
     assert survey.index.tolist() == expected.index.tolist()
@@ -132,13 +152,13 @@ def test_csu_matches_the_joined_table(shared, tmp_path, monkeypatch):
 
 def test_polyu_has_its_days_and_dates(shared, tmp_path, monkeypatch):
     monkeypatch.setenv("DRIFTLOC_DATA", str(shared / "datasets"))
-    survey, _ = read_dataset(POLYU, tmp_path, quietly)
+    survey, _ = read_dataset(POLYU, tmp_path, tmp_path, quietly)
     assert survey.groupby("role")["session"].agg(["min", "max", "size"]).to_numpy().tolist() == [
         ["d02", "d18", 136],
-        ["d19", "d24", 48],
+        ["d19", "d26", 112],
     ]
     assert survey["date"].is_monotonic_increasing
-    assert survey["date"].iloc[[0, -1]].tolist() == ["2020-11-17", "2021-01-26"]
+    assert survey["date"].iloc[[0, -1]].tolist() == ["2020-11-17", "2021-03-19"]
 
 
 def test_what_is_stored_does_not_depend_on_where_the_survey_lies(tmp_path):

@@ -6,6 +6,7 @@ from driftloc.stats.matching import fit_damping
 from driftloc.surveys.area import AreaParams
 from driftloc.surveys.outline import outline
 from driftloc.terms.spots import Spots, SpotsParams
+from driftloc.terms.term import Session
 
 RIDGE = 1.5
 
@@ -32,7 +33,7 @@ def surveyed(day, **options):
 
 
 def learn(spots, day):
-    return spots.update([{"ap": bursts} for bursts in day])
+    return spots.update(Session(None, [{"ap": bursts} for bursts in day]))
 
 
 def log_odds(spots, bursts):

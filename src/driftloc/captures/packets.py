@@ -48,7 +48,7 @@ class Packets:
     """Packets of one format, in arrival order.
 
     fields: header fields, each [packets]. Every format has `record` (the position among the file's records, from 0),
-        `time_ns` and, if it names the transmitter, `mac` as a 48-bit integer.
+        `time_ns` and, if it names the transmitter, `mac` as a 48-bit integer or `ap` as text.
     codes: the integers that the radio wrote [packets, ...].
     """
 
@@ -68,6 +68,9 @@ class Packets:
 
     def transmitters(self) -> tuple[list[str], Ints]:
         """The transmitters' names, and each packet's index into them."""
+        if "ap" in self.fields:
+            aps, which = np.unique(self.fields["ap"], return_inverse=True)
+            return aps.tolist(), which
         if "mac" not in self.fields:
             return [self.format.name], np.zeros(len(self), np.intp)
         macs, which = np.unique(self.fields["mac"], return_inverse=True)
@@ -76,7 +79,7 @@ class Packets:
     def columns(self) -> Fields:
         """The fields, with the transmitter as text."""
         names, which = self.transmitters()
-        numbers = {name: column for name, column in self.fields.items() if name != "mac"}
+        numbers = {name: column for name, column in self.fields.items() if name not in ("mac", "ap")}
         return {"transmitter": np.array(names, object)[which], **numbers}
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from driftloc.captures import esp32, intel, pcap
+from driftloc.captures import esp32, intel, pcap, scans
 from driftloc.captures.capture import Capture
 from driftloc.captures.packets import Format, Packets, join
 from driftloc.captures.records import Scanner
@@ -22,8 +22,11 @@ MAX_EXPANSION = 100  # Real captures shrink by a factor of 2 to 5 under gzip.
 FREE_EXPANSION_BYTES = 64 << 20
 CHUNK_BYTES = 2 << 20
 RECOGNITION_BYTES = 1 << 20
+UTF_16 = b"\xff\xfe", b"\xfe\xff"
 GZIP_MAGIC = b"\x1f\x8b"
-FORMATS = "Give a Nexmon pcap or pcapng, an ESP32 log or an Intel 5300 log."
+FORMATS = (
+    "Give a Nexmon pcap or pcapng, an ESP32 log, an Intel 5300 log, a table of time,ap,rssi or what iw scan prints."
+)
 OTHER_FILES = {
     (
         b"PK\x03\x04",
@@ -33,7 +36,6 @@ OTHER_FILES = {
         b"7z\xbc\xaf",
         GZIP_MAGIC,
     ): "compressed. Unpack it first.",
-    (b"\xff\xfe", b"\xfe\xff"): "UTF-16, as PowerShell's > writes. Save a text log as UTF-8; capture a pcap again.",
     (b"version https://git-lfs",): "a Git LFS pointer. Fetch the capture with git lfs pull.",
 }
 
@@ -81,6 +83,10 @@ class Decoder:
         return self._scanner.feed(chunk)
 
     def finish(self) -> list[Packets]:
+        if self._scanner is None and self._opening.startswith(UTF_16):
+            raise DriftlocError(
+                "it is UTF-16, as PowerShell's > writes. Save a text log as UTF-8; capture a pcap again."
+            )
         if self._scanner is None:
             raise DriftlocError(f"it is {'in no known format' if self._opening else 'empty'}. {FORMATS}")
         return self._scanner.finish()
@@ -106,7 +112,7 @@ def no_csi(skipped: Counter[str], truncated: bool) -> DriftlocError:
         cause = "it ends inside its first record" if truncated else "it has no records"
         return DriftlocError(f"no CSI packets: {cause}. Check that the radio reports CSI, and capture again.")
     reasons = "; ".join(f"{count} x {reason}" for reason, count in skipped.most_common(3))
-    return DriftlocError(f"no CSI packets. Skipped {reasons}. Check how it was captured.")
+    return DriftlocError(f"no CSI packets or scans. Skipped {reasons}. Check how it was captured.")
 
 
 @contextmanager
@@ -141,7 +147,8 @@ def _read(file: io.BufferedReader, size: int) -> Capture:
     cut |= decoder.truncated
     if not pieces:
         raise no_csi(decoder.skipped, cut)
-    return Capture(merge(pieces), dict(decoder.skipped.most_common()), cut)
+    kind = scans.ScanCapture if isinstance(pieces[0].format, scans.ScanFormat) else Capture
+    return kind(merge(pieces), dict(decoder.skipped.most_common()), cut)
 
 
 def chunks(file: io.BufferedReader, size: int) -> Iterator[bytes]:
@@ -189,7 +196,9 @@ def _recognise(opening: bytes) -> Scanner | None:
     for magics, description in OTHER_FILES.items():
         if opening.startswith(magics):
             raise DriftlocError(f"it is {description}")
+    if opening.startswith(UTF_16):
+        return scans.recognise(opening)
     marker = opening.find(esp32.MARKER, 0, RECOGNITION_BYTES) if not intel.SIGNATURE.match(opening) else -1
     if intel.SIGNATURE.search(opening, 0, RECOGNITION_BYTES if marker < 0 else marker):
         return intel.IntelScanner()
-    return esp32.Esp32Scanner() if marker >= 0 else None
+    return esp32.Esp32Scanner() if marker >= 0 else scans.recognise(opening)

@@ -1,6 +1,6 @@
 """One transmitter's frames in one shape: what every reader hands to the rest of the product."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,9 @@ RSSI_RANGE_DBM = (-127, 0)
 KINDS = ("management", "control", "data", "unknown")  # The 802.11 types of frame, by their number.
 UNKNOWN_KIND = KINDS.index("unknown")
 SHARED_SUBCARRIERS = 0.9
+SCANS = "scans"
+"""The one link that holds every access point of which scans give the RSSI alone."""
+MOST_READINGS = 200_000_000  # Scans times access points, in one capture.
 
 
 @stored("fft_size", "subcarriers", "occupied", "antennas", "streams", "full_scale")
@@ -45,12 +48,19 @@ class Layout:
 
     def stands_for(self, other: "Layout") -> bool:
         """Whether they are one radio's, and differ at most in a few bins that a header or a legacy frame leaves out."""
+        if SCAN_LAYOUT in (self, other):
+            return self == other
         shared = len(set(self.occupied).intersection(other.occupied)) / len(other.occupied)
         return replace(self, occupied=other.occupied) == other and shared >= SHARED_SUBCARRIERS
 
     def __str__(self) -> str:
+        if self == SCAN_LAYOUT:
+            return "RSSI alone"
         megahertz = self.fft_size * SUBCARRIER_SPACING_HZ / 1e6
         return f"{megahertz:.0f} MHz, {len(self.occupied)} subcarriers, {self.antennas}x{self.streams} antennas"
+
+
+SCAN_LAYOUT = Layout(0, (), ())
 
 
 @dataclass(frozen=True)
@@ -62,6 +72,7 @@ class Stream:
     rssi: float32 dBm [frames, 1 or antennas]; NaN where the packet has none.
     time_ns: int64 [frames], on the radio's or the host's clock. In a take, from its first frame.
     kind: each frame's index into KINDS [frames], where the format records it.
+    aps: of scans, whose frames have no bins: the name of each column of `rssi`, which is NaN where it was not heard.
     """
 
     transmitter: str
@@ -70,13 +81,14 @@ class Stream:
     rssi: Floats
     time_ns: Ints | None = None
     kind: Ints | None = None
+    aps: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.csi)
 
     def __getitem__(self, frames: slice | Bools | Ints) -> "Stream":
         time_ns, kind = (None if own is None else own[frames] for own in (self.time_ns, self.kind))
-        return Stream(self.transmitter, self.layout, self.csi[frames], self.rssi[frames], time_ns, kind)
+        return Stream(self.transmitter, self.layout, self.csi[frames], self.rssi[frames], time_ns, kind, self.aps)
 
     @property
     def kinds(self) -> Ints:
@@ -88,6 +100,17 @@ class Stream:
             return self
         lacking = np.isin(layout.subcarriers, np.setdiff1d(layout.occupied, self.layout.occupied))
         return replace(self, layout=layout, csi=np.where(lacking, 0, self.csi))
+
+
+def scans_of(time_ns: Ints, aps: Sequence[str], rssi: Floats) -> Stream:
+    """From each reading's time, access point and dBm. Those of one time are a scan."""
+    times, scan = np.unique(time_ns, return_inverse=True)
+    column = {name: number for number, name in enumerate(sorted(set(aps)))}
+    if len(times) * len(column) > MOST_READINGS:
+        raise DriftlocError(f"{len(times):,} scans of {len(column):,} access points are too many at once. Split them.")
+    table = np.full((len(times), len(column)), np.nan, np.float32)
+    np.fmax.at(table.reshape(-1), scan * len(column) + np.array([column[name] for name in aps]), rssi)
+    return Stream(SCANS, SCAN_LAYOUT, np.zeros((len(times), 1, 0), np.complex64), table, times, aps=tuple(column))
 
 
 def check_rssi(rssi: float | None) -> None:

@@ -15,31 +15,32 @@ def adapt(
         list[Path] | None, typer.Argument(help="One session's capture files, each taken at one place.")
     ] = None,
     table: Annotated[
-        Path | None, typer.Option("--table", metavar="TABLE", help="A table of them, with a `file` column.")
+        Path | None, typer.Option("--table", metavar="TABLE", help="A table of them. Rows with x and y are retaken.")
     ] = None,
     rssi: Annotated[
         float | None, typer.Option(metavar="DBM", help="RSSI for captures of one AP whose packets carry none.")
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the last update. Captures are not read.")] = False,
 ) -> None:
-    """Follow drift from one session's unlabelled captures."""
+    """Follow drift from one session's captures, and repair the map from retaken points."""
     from driftloc.locator import Locator
     from driftloc.model.files import load_state, locked, save_state, undo_state
     from driftloc.model.state import ALARM
-    from driftloc.upkeep.adaptation import unseen
-    from driftloc.upkeep.alarm import follow
+    from driftloc.upkeep import adaptation
 
     if not undo and bool(captures) == (table is not None):
         raise DriftlocError("Name the session's captures to learn from, or give one of --table and --undo.")
     locator = Locator.load(model, state if state.exists() else None)
-    session = [] if undo else locator.observe_session(table or captures or (), rssi)
+    session, retaken = ([], ()) if undo else locator.observe_session(table or captures or (), rssi)
     with locked(state):
         if undo:
             current, done = undo_state(state, locator.model), "took back the last update"
         else:
             before = load_state(state, locator.model) if state.exists() else locator.state
-            new = len(unseen(before, session))
-            current, done = follow(locator.model, before, session), f"{new} of {len(session)} captures were new"
+            current = adaptation.adapt(locator.model, before, session, retaken)
+            new = len(set(current.seen) - set(before.seen))
+            done = f"{new} of {len(session) + len(retaken)} captures were new"
+            done += f", and {len(retaken)} are retaken points" * bool(retaken)
             if new:
                 save_state(state, current, locator.model)
     print(f"{state}: {done}. Sessions learnt: {current.sessions}. Drift score: {current.drift:.2f}.")

@@ -21,7 +21,7 @@ def bench(
     if capture is not None:
         locator.observe(capture)  # Says what is wrong with a capture that the model cannot use.
     rows = {}
-    for length in LatencyParams().windows:
+    for length in LatencyParams().windows if locator.model.csi_links else (1,):
         workload = (
             recorded(capture.read_bytes(), locator.model, length) if capture else synthetic(locator.model, length)
         )

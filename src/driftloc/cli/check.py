@@ -58,6 +58,7 @@ def doubtful_rows(survey: "pd.DataFrame", found: "Review") -> list[str]:
 
 
 def describe(survey: "pd.DataFrame", found: "Review", doubts: list[str]) -> Iterator[str]:
+    from driftloc.captures.stream import SCANS
     from driftloc.surveys.review import LINKS
 
     reference = survey[survey["role"] == "reference"]
@@ -66,7 +67,8 @@ def describe(survey: "pd.DataFrame", found: "Review", doubts: list[str]) -> Iter
     tests = len(survey) - len(reference)
     yield f"{len(reference)} reference captures at {points} points{floors}, and {tests} test captures"
     for ap, heard in found.reception.groupby("ap"):
-        yield f"  AP {ap}: {len(heard.drop_duplicates(['floor', 'x', 'y']))} points, {found.links[ap]}"
+        name = ap if ap == SCANS else f"AP {ap}"
+        yield f"  {name}: {len(heard.drop_duplicates(['floor', 'x', 'y']))} points, {found.links[ap]}"
     if not found.links:
         yield (
             f"No transmitter has {LINKS.min_frames} packets at each of {LINKS.min_points} reference points. "

@@ -17,7 +17,7 @@ ROW_GROUP = 1 << 15
 
 
 def convert(
-    capture: Annotated[Path, typer.Argument(help="A Nexmon pcap or pcapng, an ESP32 log or an Intel 5300 log.")],
+    capture: Annotated[Path, typer.Argument(help="A Nexmon pcap or pcapng, an ESP32 or Intel 5300 log, or scans.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The Parquet file to write.")],
 ) -> None:
     """Write a capture's packets to Parquet: a row each, with its header fields and CSI."""

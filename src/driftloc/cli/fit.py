@@ -70,11 +70,12 @@ def _setting(text: str) -> Any:
 def _summary(name: str, scores: dict[str, Any]) -> str:
     from driftloc.evaluation.scores import interval_words
 
-    what = {"validation": "held-out reference captures", "test": "test captures"}[name]
+    what = {"validation": "held-out reference captures", "test": "test captures, live"}[name]
     floors = f" Right floor: {100 * scores['floor_accuracy']:.0f} %." if "floor_accuracy" in scores else ""
+    plain, title = ("rssi_only", "RSSI alone") if "rssi_only" in scores else ("scan_nn", "Nine nearest scans")
     return (
         f"Mean error on {scores['captures']} {what}: {scores['mde_m']:.2f} m ({interval_words(scores)}). "
-        f"RSSI alone: {scores['rssi_only']['mde_m']:.2f} m. The centroid: {scores['centroid_mde_m']:.2f} m.{floors}"
+        f"{title}: {scores[plain]['mde_m']:.2f} m. The centroid: {scores['centroid_mde_m']:.2f} m.{floors}"
     )
 
 
@@ -89,7 +90,7 @@ def _remarks(fitted: "Fitted", found: "Assessment | None") -> Iterator[str]:
     yield from found.scores.metrics["warnings"].values()
     yield from found.probes["warnings"].values()
     if alarms := [name for name, own in found.sessions.items() if own["alarm"]]:
-        yield f"From session {alarms[0]} on, the survey no longer explains the test captures. Survey again."
+        yield f"The survey no longer explains the test captures of {', '.join(alarms)}. Retake some points."
 
 
 def _write_report(path: Path, table: Path, fitted: "Fitted", found: "Assessment") -> None:

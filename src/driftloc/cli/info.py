@@ -13,7 +13,7 @@ LISTED = 12
 
 
 def info(
-    capture: Annotated[Path, typer.Argument(help="A Nexmon pcap or pcapng, an ESP32 log or an Intel 5300 log.")],
+    capture: Annotated[Path, typer.Argument(help="A Nexmon pcap or pcapng, an ESP32 or Intel 5300 log, or scans.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show what a capture holds, and what could not be read."""

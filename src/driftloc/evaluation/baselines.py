@@ -5,15 +5,20 @@ from statistics import mode
 import numpy as np
 
 from driftloc.arrays import Floats
+from driftloc.captures.stream import SCANS
 from driftloc.stats.alignment import squared_distances
+from driftloc.stats.scan_sets import ScanSet
 from driftloc.steps.bursts import Bursts, Heard, strongest
 from driftloc.surveys.survey import Survey
+
+NEIGHBOURS, UNHEARD_DBM = 9, -100.0
 
 
 class Baselines:
     """centroid: the mean of the reference positions where the strongest link is heard, on their commonest floor.
 
     amplitude_nn: the position of the reference take whose mean dB spectrum, less its gain, is nearest.
+    scan_nn: the mean position of the nearest reference scans in dBm, with a floor for what is not heard.
     """
 
     def __init__(self, reference: Survey[Bursts]) -> None:
@@ -23,13 +28,21 @@ class Baselines:
         self._rows = {link: [row[take] for take in takes] for link, takes in reference.links.items()}
         self._spectra = {
             link: np.array([bursts.blocks["amplitude"].mean(axis=0) for bursts in takes.values()], float)
-            for link, takes in reference.links.items()
+            for link, takes in reference.with_csi().links.items()
         }
+        scanned = reference.links.get(SCANS, {})
+        self._scans = ScanSet.joined((bursts.aps, bursts.blocks["scan"]) for bursts in scanned.values())
+        self._scan_rows = np.repeat([row[take] for take in scanned], list(map(len, scanned.values())))
+        self._levels = np.nan_to_num(self._scans.rssi - UNHEARD_DBM)
+        self._squares = (self._levels**2).sum(axis=1)
+        self._columns = {name: column for column, name in enumerate(self._scans.names)}
 
     def answer(self, heard: Heard, pooled: bool = True) -> dict[str, tuple[Floats, list[str]]]:
         """Positions [n, 2] and their floors by method: one from all bursts if `pooled`, else one per burst."""
         known = {link: bursts for link, bursts in heard.items() if link in self._rows}
         count = 1 if pooled else max(map(len, known.values()))
+        if SCANS in known:
+            return {"scan_nn": self._nearest_scans(known[SCANS], pooled), "centroid": self.centroid(SCANS, count)}
         nearness = np.zeros((count, len(self._positions)))
         for link, bursts in known.items():
             spectra = bursts.blocks["amplitude"]
@@ -40,6 +53,14 @@ class Baselines:
         rows = nearness.argmax(axis=1)
         nearest = self._positions[rows], self._floors[rows].tolist()
         return {"amplitude_nn": nearest, "centroid": self.centroid(strongest(known), count)}
+
+    def _nearest_scans(self, scans: Bursts, pooled: bool) -> tuple[Floats, list[str]]:
+        own = [column for column, name in enumerate(scans.aps) if name in self._columns]
+        queries = np.nan_to_num(scans.blocks["scan"][:, own] - UNHEARD_DBM)
+        queries = queries.mean(axis=0, keepdims=True) if pooled else queries
+        products = queries @ self._levels[:, [self._columns[scans.aps[column]] for column in own]].T
+        rows = self._scan_rows[np.argsort(self._squares - 2 * products, axis=1, kind="stable")[:, :NEIGHBOURS]]
+        return self._positions[rows].mean(axis=1), [mode(floors) for floors in self._floors[rows].tolist()]
 
     def centroid(self, link: str, count: int) -> tuple[Floats, list[str]]:
         rows = self._rows[link]

@@ -15,14 +15,17 @@ from typing import Any
 import numpy as np
 
 from driftloc.captures.reader import decode_capture
-from driftloc.captures.stream import Layout, Stream
+from driftloc.captures.scans import IW_PERIOD_S
+from driftloc.captures.stream import SCANS, Layout, Stream
 from driftloc.errors import DriftlocError
 from driftloc.model.model import Model
 from driftloc.options import option, section
+from driftloc.stats.scan_map import MEAN
 from driftloc.steps.windows import Windows, cut_windows
 from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.terms.maps import MapTerm
 from driftloc.terms.network import Network, graph_runner
+from driftloc.terms.scans import Scans
 
 ENERGY_COUNTER = Path("/sys/class/powercap/intel-rapl:0/energy_uj")
 BEACON_RATE_HZ = 1 / 0.1024
@@ -65,7 +68,10 @@ def recorded(data: bytes, model: Model, length: int) -> Workload:
 
 def synthetic(model: Model, length: int) -> Workload:
     """Beacons of the model's first link. The bytes decoded are a Raspberry Pi's, whatever the model's own radio."""
-    link, layout = next(iter(model.layouts.items()))
+    if not model.csi_links:
+        return _one_scan(model)
+    link = next(iter(model.csi_links))
+    layout = model.layouts[link]
     rssi = model.terms["rssi"]
     assert isinstance(rssi, MapTerm)
     antennas = rssi.maps[link].radio_map.centre.size
@@ -79,6 +85,15 @@ def synthetic(model: Model, length: int) -> Workload:
     return Workload(streams, BEACON_RATE_HZ)
 
 
+def _one_scan(model: Model) -> Workload:
+    """What the map expects at its first node, as a table."""
+    scans = model.terms[Scans.name]
+    assert isinstance(scans, Scans)
+    heard = {name: ap.field[0, MEAN] for name, ap in scans.scan_map.aps.items() if 0 in ap.nodes}
+    data = "\n".join(["time,ap,rssi", *(f'0,"{name}",{rssi:.0f}' for name, rssi in heard.items())]).encode()
+    return Workload(lambda: decode_capture(data).streams(), 1 / IW_PERIOD_S)
+
+
 def one_window(model: Model, network: Network, workload: Workload, length: int) -> tuple[str, Windows]:
     """A link, and one input of `length` packets for its network."""
     link, bursts = next(iter(model.observe(workload.streams()).items()))
@@ -89,7 +104,7 @@ def one_window(model: Model, network: Network, workload: Workload, length: int) 
 def measure(model: Model, workload: Workload, length: int, repeats: int) -> dict[str, Any]:
     """`network` is None for a model that has none. A fix runs it only if it has weight."""
     network, alone = model.terms.get(Network.name), None
-    if isinstance(network, Network):
+    if isinstance(network, Network) and SCANS not in model.observe(workload.streams()):
         link, window = one_window(model, network, workload, length)
         alone = timed(partial(graph_runner(network.graphs[link]), window.spectra, window.side), repeats)
     return {

@@ -10,9 +10,12 @@ from scipy.spatial import KDTree
 from scipy.special import stdtrit
 
 from driftloc.arrays import Bools, Floats, plain
+from driftloc.surveys.sessions import order_sessions
 
 METHODS = {
     "default": "Default",
+    "afterwards": "Default, with its own session learnt too",
+    "frozen": "Default, without upkeep",
     "radio_map": "Radio map alone",
     "network": "Network alone",
     "no_noise": "Without the noise floor",
@@ -20,8 +23,10 @@ METHODS = {
     "csi_no_noise": "CSI without RSSI or the noise floor",
     "rssi_only": "RSSI alone",
     "amplitude_nn": "Amplitude nearest neighbour",
+    "scan_nn": "Nine nearest scans",
     "centroid": "Centroid",
 }
+BY_SESSION = ("default", "afterwards", "frozen", "amplitude_nn", "scan_nn", "centroid")
 FEWEST_TO_TELL = 10
 MOST_TIES, TIE_M = 4, 1e-6
 
@@ -48,7 +53,7 @@ def score_test(
         scored, scored_on = with_errors(takes.merge(truth, on="take"), points), "test captures"
         # A window may hear another link best; it is scored under its take's.
         windows = windows.drop(columns="ap").merge(found[["take", "ap", "true_x", "true_y", "true_floor"]], on="take")
-        extra = {"per_window": scorecard(with_errors(windows, points))}
+        extra = {"per_window": scorecard(with_errors(windows, points)), "per_session": _by_session(scored)}
     else:
         scored, scored_on, extra = held_out, "held-out reference captures", {}
     warnings = verdicts(scored)
@@ -56,6 +61,15 @@ def score_test(
         warnings["unanswered"] = f"{unanswered} test captures hear no access point of the survey, and are not scored."
     metrics = {"scored_on": scored_on, "unanswered": unanswered, "warnings": warnings, **scorecard(scored), **extra}
     return Scores(plain(metrics), scored)
+
+
+def _by_session(scored: pd.DataFrame) -> dict[str, Any]:
+    """The mean error and the share of right points, of the protocols and the baselines."""
+    shown = scored[scored["method"].isin(BY_SESSION)]
+    sessions: dict[str, Any] = {name or "test": {} for name in order_sessions(shown["session"])}
+    for (name, method), own in shown.groupby(["session", "method"]):
+        sessions[name or "test"][method] = {"mde_m": mde(take_errors(own)), "accuracy": own["right"].mean()}
+    return sessions
 
 
 def predictions(takes: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
@@ -137,7 +151,7 @@ def verdicts(scored: pd.DataFrame) -> dict[str, str]:
         }
     said = {}
     for method, name in (("centroid", "always answering the centroid"), ("rssi_only", "RSSI alone")):
-        if interval(errors["default"] - errors[method])[1] >= 0:
+        if method in errors and interval(errors["default"] - errors[method])[1] >= 0:
             said[method] = (
                 f"The result, {mde(errors['default']):.2f} m, is no better than {name}, {mde(errors[method]):.2f} m, "
                 "within the 95 % interval of their difference."

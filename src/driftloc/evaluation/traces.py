@@ -46,8 +46,15 @@ def trace(capture: Capture, layouts: Mapping[str, Layout], params: DecodeParams)
         _channel(capture),
         {link: _null_bins(stream) for link, stream in streams.items()},
         loudest({link: stream.rssi for link, stream in streams.items()}),
-        np.concatenate([np.fromiter(map(crc32, stream.csi), np.uint32) for stream in streams.values()]),
+        np.concatenate(list(map(_checksums, streams.values()))),
     )
+
+
+def _checksums(stream: Stream) -> Ints:
+    if not stream.aps:
+        return np.fromiter(map(crc32, stream.csi), np.uint32)
+    scans = ([own for own in zip(stream.aps, rssi, strict=True) if own[1] < 0] for rssi in stream.rssi.tolist())
+    return np.array([crc32(repr(scan).encode()) for scan in scans], np.uint32)
 
 
 def _channel(capture: Capture) -> float:

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 
 from driftloc.arrays import Floats
+from driftloc.captures.scans import ScanFormat
+from driftloc.live.scan_windows import ScanWindower
 from driftloc.live.sources import Source
 from driftloc.live.tracker import Tracker
 from driftloc.live.watch import DriftWatch
-from driftloc.live.windowing import GAP_S, Reason, Window, Windower
+from driftloc.live.windowing import Reason, Window, Windower
 from driftloc.model.model import Model
 from driftloc.model.params import TrackerParams
 
-LATE_S = 0.25  # How much longer than the packets' own clock this machine's waits for a window.
 NO_POSITION = dict.fromkeys(("x", "y", "floor", "radius_90", "fix_x", "fix_y", "ap"))
 
 
@@ -43,7 +44,7 @@ class LiveTrack:
         rssi: float | None = None,
     ) -> None:
         self._model, self._source, self._watch, self._rate, self._rssi = model, source, watch, rate, rssi
-        self._windower = Windower(model.layouts, window)
+        self._windower: Windower | ScanWindower = Windower(model.layouts, window)
         self._tracker = Tracker(model.area, motion)
         self._last_ns: int | None = None
         self._untracked_s = 0.0
@@ -59,10 +60,12 @@ class LiveTrack:
         return self._source.dropped + self._windower.dropped
 
     def updates(self, stop: Event) -> Iterator[Update]:
-        """Until the source ends or `stop` is set. A live source gives one at least every GAP_S or so."""
+        """Until the source ends or `stop` is set. A live source gives one even while nothing comes."""
         packet_at = line_at = time.monotonic()
         windower, live = self._windower, not self._source.recorded
         for groups in self._source.batches(stop):
+            if groups and not windower.received and isinstance(groups[0].format, ScanFormat):
+                windower = self._windower = ScanWindower()
             for window in windower.feed(groups):
                 yield self._answer(window)
                 line_at = time.monotonic()
@@ -71,11 +74,11 @@ class LiveTrack:
             now = time.monotonic()
             if groups or not live:
                 packet_at = now
-            elif now - packet_at > GAP_S:
+            elif now - packet_at > windower.gap_s:
                 windower.forget()
                 yield self._unknown("no_packets", Window([], None))
                 packet_at = line_at = time.monotonic()
-            elif now - line_at > windower.deadline_s + LATE_S:
+            elif windower.is_due(now - packet_at, now - line_at):
                 yield self._answer(windower.close())
                 line_at = time.monotonic()
         yield from map(self._answer, windower.finish())
@@ -85,7 +88,9 @@ class LiveTrack:
             return self._unknown(window.reason, window)
         model = self._model
         self._untracked_s += self._duration(window)
-        heard = model.observe(window.streams, self._rssi)
+        heard = model.observe([*window.streams, *window.strangers], self._rssi)
+        if not heard:
+            return self._unknown("unknown_ap", window)
         fix = model.fix(heard, self._watch.state)
         self._watch.add(heard, fix.familiar)
         if not fix.familiar:
@@ -104,7 +109,7 @@ class LiveTrack:
         if self._rate is None:
             return max(clocked, window.seconds)
         counted = max(map(len, window.streams)) / self._rate
-        return clocked if clocked > counted + GAP_S else counted
+        return clocked if clocked > counted + self._windower.gap_s else counted
 
     def _unknown(self, reason: Reason, window: Window) -> Update:
         return Update({"known": False, "reason": reason, **NO_POSITION, **self._status(window)}, None)
@@ -114,7 +119,7 @@ class LiveTrack:
             "time": None if window.time_ns is None else round(window.time_ns / 1e9, 3),
             "packets": sum(map(len, window.streams)),
             "dropped": self.dropped.total(),
-            "drift": round(self._watch.score, 3),
-            "alarm": self._watch.score >= 1,
+            "drift": round(self._watch.state.drift, 3),
+            "alarm": self._watch.state.alarm,
             "simulated": self._model.simulated,
         }

@@ -1,7 +1,7 @@
 """Cuts arriving frames, by their times, into the windows that positions are made from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
@@ -16,6 +16,8 @@ MIN_FRAMES = 20  # Of the busiest link. Fewer cannot measure the noise floor.
 FRAME_S = 0.1  # How long a window waits for its slower links, for each frame of its length.
 PATIENCE = 1.25  # How much longer it waits for its first link to fill.
 OLDEST_S = 30.0  # A slow link's frames gather for at most this long.
+LATE_S = 0.25  # How much longer than the packets' own clock this machine's waits for a window.
+MOST_STRANGERS = 64  # Transmitters that the survey lacks, in one window.
 MOST_LENGTHS = 25  # Closes a window whose clock has stalled.
 Reason = Literal["no_packets", "empty_csi", "unknown_ap", "other_layout", "too_few_packets", "unfamiliar_place"]
 """From the farthest to the nearest to a position."""
@@ -26,12 +28,14 @@ class Window:
     """streams: every link heard. If they give no position, there are none and `reason` says why.
 
     time_ns: of the last frame, or packet. seconds: from the first frame to the last.
+    strangers: what was heard meanwhile of transmitters that the survey lacks.
     """
 
     streams: list[Stream]
     time_ns: int | None
     reason: Reason | None = None
     seconds: float = 0.0
+    strangers: Sequence[Stream] = ()
 
 
 class Windower:
@@ -40,12 +44,15 @@ class Windower:
     Something closes at least every `deadline_s`, if only to say why there is no position.
     """
 
+    gap_s = GAP_S
+
     def __init__(self, layouts: Mapping[str, Layout], length: int) -> None:
         self._layouts, self._length = layouts, length
         self.deadline_s = max(GAP_S, PATIENCE * FRAME_S * length)
         self._arrivals = Arrivals(any(layout.chains > 1 for layout in layouts.values()))
         self._dropped: Counter[str] = Counter()
         self._frames: defaultdict[tuple[str, Layout], list[tuple[int, Stream]]] = defaultdict(list)
+        self._strangers: dict[tuple[str, Layout], list[Stream]] = {}
         self._awaited: set[tuple[str, Layout]] = set()  # The links of the window before.
         self._opened_ns = self._packet_ns = self._frame_ns = 0
         self._started = False
@@ -63,6 +70,10 @@ class Windower:
     def feed(self, groups: list[Packets]) -> Iterator[Window]:
         return self._add(self._arrivals.feed(groups))
 
+    def is_due(self, since_packet_s: float, since_line_s: float) -> bool:
+        """Whether to close a window by this machine's clock, while no packet comes."""
+        return since_line_s > self.deadline_s + LATE_S
+
     def finish(self) -> Iterator[Window]:
         """The few frames left over after a position are counted, but do not unsay it."""
         yield from self._add(self._arrivals.finish())
@@ -75,6 +86,7 @@ class Windower:
         why, self._why, self._opened_ns = self._why, "no_packets", self._packet_ns
         self._answered = self._busiest() >= MIN_FRAMES
         if not self._answered:
+            self._strangers.clear()
             for key, frames in list(self._frames.items()):
                 self._frames[key] = [own for own in frames if self._packet_ns - own[0] < OLDEST_S * 1e9]
                 self._dropped["too_few_packets"] += len(frames) - len(self._frames[key])
@@ -83,12 +95,15 @@ class Windower:
         seconds = (self._frame_ns - min(frames[0][0] for frames in heard.values())) / 1e9
         self._awaited = set(heard)
         self._frames.clear()
-        return Window([_joined([own for _, own in frames]) for frames in heard.values()], self._frame_ns, None, seconds)
+        strangers, self._strangers = list(map(_joined, self._strangers.values())), {}
+        streams = [_joined([own for _, own in frames]) for frames in heard.values()]
+        return Window(streams, self._frame_ns, None, seconds, strangers)
 
     def forget(self) -> None:
         """Drops the frames that have gathered, which by now may be from another place."""
         self._dropped["too_few_packets"] += sum(map(len, self._frames.values()))
         self._frames.clear()
+        self._strangers.clear()
         self._started, self._answered, self._why = False, False, "no_packets"
 
     def _add(self, arrivals: Iterable[Arrival]) -> Iterator[Window]:
@@ -119,6 +134,8 @@ class Windower:
         fault: Reason | None = "unknown_ap" if layout is None else None
         if layout is not None and frame.layout != layout and not frame.layout.stands_for(layout):
             fault = "other_layout"
+        if layout is None and (key in self._strangers or len(self._strangers) < MOST_STRANGERS):
+            self._strangers[key] = [*self._strangers.get(key, [])[-self._length :], frame]
         if fault:
             self._dropped[fault] += 1
             return fault

@@ -6,7 +6,7 @@ from typing import Any
 
 from driftloc import archive
 from driftloc.arrays import Floats
-from driftloc.captures.stream import Stream
+from driftloc.captures.stream import SCANS, Stream
 from driftloc.model.model import Link, Model
 from driftloc.model.params import AlarmParams, FusionParams, ModelParams, NetworkParams, TrackerParams, TrainParams
 from driftloc.model.validation import Validated, validate
@@ -44,6 +44,9 @@ class Prepared:
 
         def one_link(link: str) -> tuple[Link, dict[str, Any], list[Tally]]:
             takes, fitted, tallies = dict(self.survey.links[link]), list(self.links[link].steps), []
+            if link == SCANS:  # They need no step.
+                scans = {take: own if isinstance(own, Bursts) else Bursts.of_scans(own) for take, own in takes.items()}
+                return self.links[link], scans, [Tally(sum(map(len, scans.values())))] * len(classes)
             for cls, own in zip(classes, options, strict=True):
                 step, measurements = cls.fit_measure(Survey(self.survey.labels, {link: takes}), link, own)
                 fitted.append(step)

@@ -1,7 +1,7 @@
 """Turns the content of format 1 files into format 2. Both sides are released, so nothing here may change.
 
 Format 1 stored few options. OPTIONS holds the values that release 0.1.0 had built in, and its defaults for those
-that only fitting reads.
+that only fitting reads. Upkeep that it lacked has the first values that it had.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ from driftloc import archive
 from driftloc.schema import KIND, Tree, to_tree
 
 _KRIGING = {"lengths": [0.0625, 0.125, 0.25, 0.5, 1.0, 2.0], "ratios": [0.01, 10000.0, 25], "most_points": 300}
+_KRIGING |= {"most_sightings": 96, "change_length": 0.35, "change_nats": [2.0, 4.0]}
 _MULTIPATH = ["timing", "power", "profile", "paths", "half_band_paths", "noise", "variation", "balance"]
 # fmt: off
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -24,7 +25,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
                  "fading_bands": 30, "echo_reach": 5, "sample": 128, "deepest_fade": 1e-4},
     "coral": {"ridge": 1e-3, "widest": 256, "landmarks": 512, "blur": 0.05, "iterations": 200},
     "area": {"reach": 2.0, "long_step": 0.9, "sparse_reach": 1.5, "cells_per_reach": 10, "most_cells": 8000,
-             "finest": 0.01, "stride": 0.0},
+             "finest": 0.01, "stride": 0.0, "aisle": [0.0, 0.0]},
     "train": {"seed": 0, "sources": ["map", "rssi", "network", "spots"], "folds": 9, "network_folds": 3, "epochs": 15,
               "batch": 64, "fewest_steps": 16, "learning_rate": 0.005, "weight_decay": 0.05, "device": "auto"},
     "network": {"channels": 32, "blocks": 3, "experts": 3, "active_experts": 2, "instance_norm": True,
@@ -33,11 +34,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "fusion": {"unsurveyed_penalty": 2.0, "map_say": 0.5, "fewest_packets": 15, "median_steps": 20,
                "sampled_bursts": 6, "weight_folds": 3, "largest_weight": 5.0, "sparsity": 1.0, "misfit_quantile": 0.99,
                "misfit_margin": 3.0, "median_boost": 1.0, "flat": 1e9},
-    "alarm": {"limit": 3.0, "slack": 0.15, "agreement_slack": 0.25, "most_per_visit": 1.5},
+    "alarm": {"limit": 3.0, "slack": 0.15, "agreement_slack": 0.25, "most_per_visit": 1.5, "memory": 0.5,
+              "same_error": 0.15, "wide_traffic": 0.6, "most_visits": 48, "largest_offset_db": 20,
+              "offset_nats": 2.0, "notable_db": 3.0, "gone_after": 6.0, "retake": 6, "fewest_retaken": 3},
     "tracker": {"speed": 0.8, "memory": 60.0, "smoothing": 0.7, "new_place": 2.0, "still": 0.01, "moved": 0.08},
     "terms.map": {**_KRIGING, "directions": 8, "neighbours": 4, "burst_penalty": 4.0, "ridge": 0.01,
                   "selection_discount": 0.5, "degrees": 15.0, "blocks": _MULTIPATH, "fewest_packets": [1, 1]},
-    "terms.rssi": {**_KRIGING, "degrees": 4.0, "step_db": 1.0},
+    "terms.rssi": {**_KRIGING, "degrees": 4.0, "step_db": 1.0, "fewest_visits": 6, "most_adopted": 32},
     "terms.network": {"degrees": 4.0},
     "terms.spots": {"ridge": 1.5, "chance_folds": 8, "prior_spread": 0.35, "prior_pairs": 4,
                     "separations": [0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5], "sharpness": 1.5, "aged_match": 0.55,
@@ -46,7 +49,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
                                "stream_echoes": 1.0, "crossed_phase": 0.6, "rssi": 1.0},
                     "full_width": 3, "same_visit": 0.9, "most_evidence": 10.0, "most_visits": 256,
                     "revised_sessions": 24, "sweeps": 4, "elsewhere": 0.2, "same_place": 0.6, "revisit": 0.1,
-                    "share_prior_visits": 48},
+                    "share_prior_visits": 48, "nearest_visit": 0.0, "most_labelled": 32},
 }
 # fmt: on
 

@@ -9,7 +9,7 @@ from driftloc.arrays import Floats, Ints
 from driftloc.model.params import FusionParams
 from driftloc.schema import stored
 from driftloc.stats.posterior import softmax
-from driftloc.steps.bursts import Heard
+from driftloc.steps.bursts import STRANGERS, Heard
 from driftloc.surveys.area import Area
 from driftloc.terms.spots import Spots
 from driftloc.terms.term import Term
@@ -50,17 +50,20 @@ def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionPa
     def per_position(values: Floats) -> Floats:
         return values.mean(axis=0, keepdims=True) if pooled else _cycled(values, count)
 
-    cells = np.unique(np.concatenate([area.support[link] for link in heard]))
+    cells = np.unique(np.concatenate([area.support[link] for link in heard if link != STRANGERS]))
     prior = np.zeros((count, len(cells)))
     judged: dict[str, list[Floats]] = {}
     stood_in: dict[str, list[Floats]] = {}
     answers: dict[str, list[Floats]] = {}
     for link, bursts in heard.items():
-        own = np.searchsorted(cells, area.support[link])
-        prior[:, own] += params.unsurveyed_penalty
+        own = np.arange(len(cells)) if link == STRANGERS else np.searchsorted(cells, area.support[link])
+        prior[:, own] += params.unsurveyed_penalty * (link != STRANGERS)
         said = {}
         for name, term in terms.items():
+            if not term.reads(link):
+                continue
             if (values := term.log_likelihood(link, bursts)) is not None:
+                values = values[:, cells] if link == STRANGERS else values
                 said[name] = _spread(per_position(values), own, len(cells))
                 judged.setdefault(name, []).append(said[name])
             if (answer := term.own_answer(bursts)) is not None:

@@ -1,25 +1,26 @@
 """Everything that turns a take into a position. A device, validation and every study ask it in the same way."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from driftloc.arrays import Bools, Floats, Ints
-from driftloc.captures.stream import Layout, Stream
+from driftloc.captures.stream import SCANS, Layout, Stream
 from driftloc.model.estimate import estimate, radius
 from driftloc.model.fusion import Evidence, Fusion, SpotEvidence, gather, gather_spots
 from driftloc.model.params import ModelParams
 from driftloc.model.state import State
 from driftloc.physics.multipath import shows_motion
 from driftloc.schema import stored
-from driftloc.steps.bursts import Bursts, Heard, strongest
+from driftloc.steps.bursts import STRANGERS, Bursts, Heard, loudest_scanned, run_steps, strongest, with_csi
 from driftloc.steps.coral import Coral
-from driftloc.steps.step import Step, run_steps
+from driftloc.steps.step import Step
 from driftloc.surveys.area import Area
-from driftloc.surveys.links import select_streams
+from driftloc.surveys.links import select_streams, strangers
+from driftloc.terms.scans import Scans
 from driftloc.terms.spots import Spots
 from driftloc.terms.term import Term
 
@@ -71,6 +72,7 @@ class Answers:
     """by_method: for one take. link: its strongest. misfits: as in `Evidence`.
 
     usable: whether it is like the survey's takes. brief: whether it has too few packets to measure the noise floor.
+    still: whether its noise floor can be used.
     """
 
     by_method: dict[str, Answer]
@@ -78,6 +80,7 @@ class Answers:
     misfits: dict[str, Floats]
     usable: bool
     brief: bool
+    still: bool
 
 
 @dataclass(frozen=True)
@@ -129,10 +132,17 @@ class Model:
     def layouts(self) -> Mapping[str, Layout]:
         return {address: link.layout for address, link in self.links.items()}
 
+    @cached_property
+    def csi_links(self) -> Mapping[str, Link]:
+        return {address: link for address, link in self.links.items() if address != SCANS}
+
     def observe(self, streams: Iterable[Stream], rssi: float | None = None) -> dict[str, Bursts]:
         """One take's features by link. Empty if it hears none of them."""
-        selected = select_streams(streams, self.layouts, self.params.decode, rssi)
-        return {link: self.links[link].observe(stream) for link, stream in selected.items()}
+        streams, params = list(streams), self.params.decode
+        selected = select_streams(streams, self.layouts, params, rssi)
+        heard = {link: self.links[link].observe(stream) for link, stream in selected.items()}
+        others = strangers(streams, self.layouts, params) if heard else None
+        return heard if others is None else heard | {STRANGERS: Bursts.of_scans(others)}
 
     def fix(self, heard: Heard, state: State = AS_SURVEYED) -> Fix:
         return self.fixes(heard, ["default"], state)["default"]
@@ -145,16 +155,23 @@ class Model:
             posterior[answer.cells] = answer.posteriors[0]
             familiar = answers.usable and not answers.brief and not answer.doubted[0]
             (x, y), floor = answer.positions[0].tolist(), self.area.floors[answer.floors[0]] or None
-            name = self.links[answers.link].name
+            name = loudest_scanned(heard[SCANS]) if answers.link == SCANS else self.links[answers.link].name
             fixes[method] = Fix(x, y, floor, float(answer.radii[0]), name, familiar, posterior, answer.fusion)
         return fixes
 
     def answer(self, heard: Heard, methods: Sequence[str], state: State = AS_SURVEYED, pooled: bool = True) -> Answers:
         """One position from all bursts if `pooled`, else one for each burst."""
-        heard, params = self.aligned(heard, state), self.params.fusion
-        has_rssi = any(np.isfinite(bursts.blocks["rssi"]).any() for bursts in heard.values())
-        brief = bool(max(bursts.packets.sum() for bursts in heard.values()) < params.fewest_packets)
-        choices = [DEFAULTS[has_rssi, False], DEFAULTS[has_rssi, True]]
+        return self.answer_corrected(self.corrected(heard, state), methods, state, pooled)
+
+    def answer_corrected(self, heard: Heard, methods: Sequence[str], state: State, pooled: bool = True) -> Answers:
+        """A suspect link has no say. If there is no other, the answer is a guess, and its radius covers the link."""
+        suspects = {link for link in with_csi(heard) if state.health_of(link).suspect}
+        guess = suspects >= heard.keys() - {STRANGERS}
+        heard, params = {link: heard[link] for link in heard if guess or link not in suspects}, self.params.fusion
+        csi = with_csi(heard)
+        has_rssi = not csi or any(np.isfinite(bursts.blocks["rssi"]).any() for bursts in csi.values())
+        brief = bool(csi and max(bursts.packets.sum() for bursts in csi.values()) < params.fewest_packets)
+        choices = [DEFAULTS[has_rssi, False], DEFAULTS[has_rssi, True]] if csi else ["default"]
         possible = [self.fusions[own] for name in methods for own in (choices if name == "default" else [name])]
         terms = {
             name: term
@@ -163,18 +180,27 @@ class Model:
         }
         evidence = self.evidence(heard, terms, pooled)
         misfits = {name: values for name, values in evidence.misfits.items() if terms[name].judges_familiarity}
-        default, usable = self._default(heard, misfits, has_rssi, brief)
+        default, usable = self._default(csi, misfits, has_rssi, brief)
+        usable &= not guess and bool(csi or Scans.name in misfits)
         fusions = {name: self.fusions[default if name == "default" else name] for name in methods}
         posteriors = []
         on_spots: dict[bool, SpotEvidence] = {}
         for fusion in fusions.values():
             # A fingerprint holds RSSI too, which a method that does without it must not see.
             hidden = has_rssi and not self._rssi_terms & fusion.weights.keys()
-            if fusion.spots and hidden not in on_spots:
-                on_spots[hidden] = gather_spots(_without_rssi(heard) if hidden else heard, self.spots(state), pooled)
-            posteriors.append(fusion.posterior(evidence, on_spots[hidden] if fusion.spots else None, params))
+            if fusion.spots and csi and hidden not in on_spots:
+                on_spots[hidden] = gather_spots(_without_rssi(csi) if hidden else csi, self.spots(state), pooled)
+            posteriors.append(fusion.posterior(evidence, on_spots.get(hidden) if fusion.spots else None, params))
         found = self.summarise(np.array(posteriors), evidence.cells, list(fusions.values()), evidence.own_answers)
-        return Answers(dict(zip(fusions, found, strict=True)), strongest(heard), misfits, usable, brief)
+        found = [self._as_guess(answer) for answer in found] if guess or not (csi or usable) else found
+        still = default == DEFAULTS[has_rssi, False]
+        return Answers(dict(zip(fusions, found, strict=True)), strongest(heard), misfits, usable, brief, still)
+
+    def _as_guess(self, answer: Answer) -> Answer:
+        """With the radius that would hold the truth if nothing were known."""
+        anywhere = np.full_like(answer.posteriors, 1 / len(answer.cells))
+        wide = radius(anywhere, self.area.cells[answer.cells], answer.positions, self.area.spacing, 1.0)
+        return replace(answer, radii=np.maximum(answer.radii, wide))
 
     def summarise(
         self, posteriors: Floats, cells: Ints, fusions: Sequence[Fusion], own_answers: Mapping[str, Floats]
@@ -214,7 +240,7 @@ class Model:
 
     def evidence(self, heard: Heard, terms: Mapping[str, Term], pooled: bool = True) -> Evidence:
         for term in terms.values():
-            heard = {link: term.derive(link, bursts) for link, bursts in heard.items()}
+            heard = {link: term.derive(link, bursts) if term.reads(link) else bursts for link, bursts in heard.items()}
         return gather(heard, terms, self.area, self.params.fusion, pooled)
 
     def aligned(self, heard: Heard, state: State) -> Heard:
@@ -223,6 +249,10 @@ class Model:
             link: self.links[link].aligner.correct(bursts, learnt[link].correction) if link in learnt else bursts
             for link, bursts in heard.items()
         }
+
+    def corrected(self, heard: Heard, state: State) -> Heard:
+        """Aligned, and with each link's offset taken out."""
+        return {link: state.health_of(link).applied(bursts) for link, bursts in self.aligned(heard, state).items()}
 
     def weighted_terms(self, state: State = AS_SURVEYED) -> dict[str, Term]:
         return {name: term for name, term in (self.terms | state.terms).items() if not isinstance(term, Spots)}

@@ -66,10 +66,22 @@ class FusionParams:
 
 @section("alarm")
 class AlarmParams:
-    limit: float = option(3.0, "Nats of evidence against the survey that raise the alarm.", gt=0)
+    limit: float = option(
+        3.0, "Nats of evidence against a link's maps that make it suspect, and raise the alarm.", gt=0
+    )
     slack: float = option(0.15, "Nats forgiven on each visit, so that traffic which says nothing never adds up.", ge=0)
     agreement_slack: float = option(0.25, "More, where the evidence is that of the maps, which is noisy.", ge=0)
     most_per_visit: float = option(1.5, "Nats from one visit, so that no odd take raises the alarm alone.", gt=0)
+    memory: float = option(0.5, "The share of that evidence that is carried to the next session.", ge=0, le=1)
+    same_error: float = option(0.15, "Visits this near, as a share of the area's reach, err alike.", gt=0)
+    wide_traffic: float = option(0.6, "Traffic counts less if it ranges over less than this share of a link.", gt=0)
+    most_visits: int = option(48, "Of a session, for each strongest link, on which links are judged.", ge=1)
+    largest_offset_db: int = option(20, "Of a link's RSSI or noise floor, that is looked for.", ge=0)
+    offset_nats: float = option(2.0, "By which another offset must beat the one in force.", ge=0)
+    notable_db: float = option(3.0, "The least offset that `status` speaks of.", gt=0)
+    gone_after: float = option(6.0, "Visits that should have heard a link with CSI, after which it is gone.", ge=0)
+    retake: int = option(6, "Points that `status` advises, for each suspect link or else each floor.", ge=1)
+    fewest_retaken: int = option(3, "Retaken points that give a suspect link its say again.", ge=1)
 
 
 @section("tracker")

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
+from driftloc.captures.stream import SCANS
 from driftloc.errors import DriftlocError
 from driftloc.model.doubts import mistyped
 from driftloc.model.fusion import Fusion
@@ -113,9 +114,14 @@ def fit_terms(survey: Survey[Bursts], model: Model, params: Params) -> dict[str,
     require_known(sources, sorted({term.source for term in known.values()}), f"{params.source}: in train.sources, term")
     require_known(params.values("terms"), sorted(known), f"{params.source}: in terms, section")
     trained = any("network" in bursts.blocks for takes in survey.links.values() for bursts in takes.values())
-    chosen = [name for name in sorted(known) if known[name].source in sources and name != "network"]
-    names = dict.fromkeys([*RADIO_MAPS, *["network"] * trained, "spots", *chosen])
-    return {name: known[name].fit(survey, model.area, params.of(known[name])) for name in names}
+    chosen = [name for name in sorted(known) if known[name].source in sources and name not in ("network", "scans")]
+    names = dict.fromkeys([*RADIO_MAPS, *["network"] * trained, *["scans"] * (SCANS in model.links), "spots", *chosen])
+
+    def fitted(term: type[Term]) -> Term:
+        own = survey.select(links=filter(term.reads, survey.links)) if SCANS in survey.links else survey
+        return term.fit(own, model.area, params.of(term))
+
+    return {name: fitted(known[name]) for name in names}
 
 
 def method_terms(model: Model) -> dict[str, tuple[tuple[str, ...], bool]]:
@@ -128,14 +134,18 @@ def method_terms(model: Model) -> dict[str, tuple[tuple[str, ...], bool]]:
     chosen, spots = tuple(name for name, term in terms.items() if term.source in sources), "spots" in sources
     if not chosen and not spots:
         raise DriftlocError("train.sources names only the network, and none was trained. Add --network.")
+    scans = ("scans",) * ("scans" in terms)
+    if not model.csi_links:
+        return {"default": (tuple(name for name in chosen if terms[name].reads(SCANS)) or scans, False)}
+    without_rssi = not_needing(chosen, "rssi", "scan")
     return {
         "default": (chosen, spots),
-        "csi_only": (not_needing(chosen, "rssi"), spots),
+        "csi_only": (without_rssi, spots),
         "no_noise": (not_needing(chosen, *NOISE_FLOOR_BLOCKS) or chosen, spots),
-        "csi_no_noise": (not_needing(chosen, "rssi", *NOISE_FLOOR_BLOCKS) or not_needing(chosen, "rssi"), spots),
-        "radio_map": (RADIO_MAPS, False),
-        "rssi_only": (("rssi",), False),
-        **{name: ((name,), False) for name in terms if name not in RADIO_MAPS},
+        "csi_no_noise": (not_needing(without_rssi, *NOISE_FLOOR_BLOCKS) or without_rssi, spots),
+        "radio_map": (RADIO_MAPS + scans, False),
+        "rssi_only": (("rssi", *scans), False),
+        **{name: ((name,), False) for name in terms if name not in RADIO_MAPS + scans},
     }
 
 
@@ -160,6 +170,7 @@ def validate(survey: Survey[Bursts], bare: Model, params: Params) -> Validated:
     def fusions_without(part: int | None) -> dict[str, Fusion]:
         others = [trial for trial in trials if trial.fold % fusion.weight_folds != part]
         weights = fit_weights(others, shares, [terms for terms, _ in methods.values()], fusion)
+        weights = [{name: whole.model.terms[name].weight(value) for name, value in own.items()} for own in weights]
         return {name: Fusion(own, spots) for (name, (_, spots)), own in zip(methods.items(), weights, strict=True)}
 
     left_out = [None, *sorted({trial.fold % fusion.weight_folds for trial in trials})]

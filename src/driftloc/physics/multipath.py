@@ -1,5 +1,6 @@
 """Statistics of a burst's multipath, which change smoothly from place to place although the fading does not."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -86,6 +87,14 @@ def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd, params: 
 def shows_motion(variation: Floats, spread_db: float) -> bool:
     """From the block [bursts, ranks]. A channel that changes fills a few dimensions, where noise fills all alike."""
     return bool(np.mean(variation[:, 0] - variation[:, -1]) > spread_db)
+
+
+def with_noise(blocks: Mapping[str, Floats], decibels: float) -> dict[str, Floats]:
+    """The blocks as they would be with a noise floor that much higher. It lifts the smallest eigenvalues most."""
+    variation = blocks["variation"] + np.float32(decibels) * np.linspace(
+        0.05, 1, blocks["variation"].shape[1], dtype="f4"
+    )
+    return {**blocks, "noise": blocks["noise"] + np.float32(decibels), "variation": variation}
 
 
 @lru_cache(maxsize=16)

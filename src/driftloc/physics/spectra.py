@@ -18,7 +18,7 @@ def power(csi: Complexes) -> Floats:
 
 def evenly_sampled(rows: NDArray[Any], most: int) -> NDArray[Any]:
     """At most `most` of the `rows`, spread over all of them."""
-    return rows[:: -(-len(rows) // most)]
+    return rows[:: max(1, -(-len(rows) // most))]
 
 
 def at_rail(csi: Complexes, layout: Layout) -> Bools:

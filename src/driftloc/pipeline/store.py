@@ -12,11 +12,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from driftloc import archive
-from driftloc.captures.stream import Layout, Stream
+from driftloc.captures.stream import SCANS, Layout, Stream
 from driftloc.parallel import parallel_map
+from driftloc.pipeline.scans import read_scans, write_scans
 from driftloc.pipeline.site import Site
 from driftloc.pipeline.tables import Columns, TableWriter, read_table
 from driftloc.schema import stored
+from driftloc.steps.bursts import Bursts
 from driftloc.surveys.survey import Label, Survey
 
 T = TypeVar("T")
@@ -25,7 +27,7 @@ T = TypeVar("T")
 @stored("names", "layouts")
 @dataclass(frozen=True)
 class Index:
-    """Of the links, by address, in the order of their names."""
+    """Of the links with CSI, by address, in the order of their names."""
 
     names: dict[str, str]
     layouts: dict[str, Layout]
@@ -54,7 +56,9 @@ def write_streams(folder: Path, survey: Survey[Stream]) -> None:
                     take, {"csi": stream.csi, "rssi": stream.rssi, "time_ns": stream.time_ns, "kind": stream.kinds}
                 )
 
-    parallel_map(one_link, survey.largest_first(), "writing")
+    parallel_map(one_link, survey.with_csi().largest_first(), "writing")
+    if SCANS in survey.links:
+        write_scans(link_file(folder, SCANS), survey.links[SCANS])
 
 
 def write_sessions(folder: Path, sessions: Mapping[str, list[str]]) -> None:
@@ -83,7 +87,16 @@ def read_tables(site: Site, folder: str, labels: Mapping[str, Label], suffix: st
     return Survey(labels, {link: read_table(file) for link, file in files.items() if file.exists()})
 
 
+def with_scans(site: Site, survey: Survey[Bursts]) -> Survey[Bursts]:
+    """Adds the reference's scans, which pass through no step."""
+    scans = read_scans(link_file(site.data / "reference", SCANS))
+    return Survey(
+        read_labels(site), {**survey.links, SCANS: {take: Bursts.of_scans(own) for take, own in scans.items()}}
+    )
+
+
 def read_reference(site: Site) -> Survey[Stream]:
+    """Its links with CSI."""
     return read_tables(site, "reference", read_labels(site)).map(partial(_stream, read_index(site)))
 
 
@@ -91,8 +104,9 @@ def read_test(site: Site) -> Survey[Stream]:
     """Its labels hold sessions and no position."""
     sessions = enumerate(read_sessions(site).values())
     labels = {take: Label(None, number) for number, takes in sessions for take in takes}
-    return read_tables(site, "test", labels).map(partial(_stream, read_index(site)))
+    csi = read_tables(site, "test", labels).map(partial(_stream, read_index(site)))
+    return Survey(labels, {**csi.links, SCANS: read_scans(link_file(site.data / "test", SCANS))})
 
 
 def _stream(index: Index, link: str, take: str, columns: Columns) -> Stream:
-    return Stream(link, index.layouts[link], **columns)
+    return Stream(link, index.layouts[link], aps=(), **columns)

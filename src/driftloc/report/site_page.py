@@ -14,6 +14,7 @@ from driftloc.model.model import Model
 from driftloc.parallel import parallel_map
 from driftloc.report.floor import draw_cdf, draw_floor
 from driftloc.report.page import render
+from driftloc.report.sessions import draw_sessions
 
 WORST_SHOWN = 10
 
@@ -50,6 +51,8 @@ def write_page(
         partial(draw_cdf, site.figure("cdf"), label, scored[scored["method"].isin(methods)]),
         partial(draw_floor, site.figure("floor"), label, model.area, scored[scored["method"] == "default"]),
     ]
+    if len(sessions := scores.metrics.get("per_session", {})) > 1:
+        drawings = [*drawings, partial(draw_sessions, site.figure("sessions"), site.label, sessions)]
     parallel_map(lambda draw: draw(), drawings, "figures")
     worst = scored[scored["method"] == "default"].sort_values("error", ascending=False)[:WORST_SHOWN]
     page = render(

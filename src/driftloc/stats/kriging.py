@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from driftloc.arrays import Floats
+from driftloc.arrays import Floats, Ints
 from driftloc.options import option
 
 
@@ -36,6 +36,18 @@ class Kernel:
 def distances(first: Floats, second: Floats) -> Floats:
     """Metres [n, m] between positions [n, d] and [m, d]."""
     return np.sqrt(sum((own[:, None] - other) ** 2 for own, other in zip(first.T, second.T, strict=True)))
+
+
+def near_groups(points: Floats, radius: float) -> Ints:
+    """A group for each of points [n, d]. In their order, each one that has none yet takes all within `radius`."""
+    from scipy.spatial import KDTree  # A device lacks SciPy, and fits nothing.
+
+    group, tree = np.full(len(points), -1), KDTree(points)
+    for index, point in enumerate(points):
+        if group[index] < 0:
+            near = np.array(tree.query_ball_point(point, radius))
+            group[near[group[near] < 0]] = index
+    return group
 
 
 def matern(distance: Floats) -> Floats:

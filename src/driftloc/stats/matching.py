@@ -14,6 +14,9 @@ class MatchingParams:
     ridge: float = option(
         1.5, "A direction is damped once visits have spent this many fingerprints' variance on it.", gt=0
     )
+    nearest_visit: float = option(
+        0.1, "A spot matches as its visits do that are within about this of its best. With 0, as their mean does.", ge=0
+    )
     chance_folds: int = option(8, "Folds of spots that measure how well a place matches by chance.", ge=3)
     prior_spread: float = option(0.35, "The spread of chance matches (Fisher's z) before any is measured.", gt=0)
     prior_pairs: int = option(4, "How many measured matches that prior is worth.", ge=1)
@@ -30,22 +33,28 @@ class MatchingParams:
     most_share: float = option(0.98, "The greatest.", gt=0, lt=1)
 
 
-@stored("damping", "centre", "duals")
+@stored("members", "softness", "damping", "centre", "duals")
 @dataclass(frozen=True)
 class Matcher:
     """Correlates vectors with each spot's template under the metric I - damping' damping.
 
-    damping [rank, d]. centre [d]: the mean of the templates. duals [spots, d]: unit templates times the metric.
+    damping [rank, d]. centre [d]: the mean of the templates. duals [templates, d]: unit templates times the metric.
+    members: if the templates are visits, each one's share of each spot [templates, spots], and their `softness`.
     """
 
     damping: Floats
     centre: Floats
     duals: Floats
+    members: Floats | None = None
+    softness: float = 0.0
 
     def __call__(self, vectors: Floats) -> Floats:
         """Correlations [n, spots] of vectors [n, d]."""
         centred = vectors - self.centre
-        return centred @ self.duals.T / _lengths(centred, self.damping)
+        correlations = centred @ self.duals.T / _lengths(centred, self.damping)
+        if self.members is None:
+            return correlations
+        return self.softness * np.log(np.exp((correlations - 1) / self.softness) @ self.members + 1e-300) + 1
 
 
 @stored("mean", "spread")
@@ -86,13 +95,19 @@ def fit_damping(vectors: Floats, ridge: float) -> Floats:
     return np.linalg.inv(np.linalg.cholesky(centred @ centred.T + ridge * np.eye(len(centred)))) @ centred
 
 
-def fit_matcher(vectors: Floats, labels: Floats, damping: Floats) -> Matcher:
-    """From visits [n, d] and the weight with which each belongs to each spot [n, spots]."""
-    templates = (labels / labels.sum(axis=0)).T @ vectors
+def fit_matcher(vectors: Floats, labels: Floats, damping: Floats, softness: float) -> Matcher:
+    """From visits [n, d] and the weight with which each belongs to each spot [n, spots].
+
+    A spot's fading wanders and comes back, so with any `softness` its nearest visits say more than their mean.
+    """
+    shares = labels / labels.sum(axis=0)
+    templates = shares.T @ vectors
     # Every spot counts once, however much of the traffic it has, so that dwelling somewhere cannot move the centre.
-    centre = templates.mean(axis=0)
-    templates = templates - centre
-    return Matcher(damping, centre, (templates - templates @ damping.T @ damping) / _lengths(templates, damping))
+    centre, used = templates.mean(axis=0), labels.any(axis=1)
+    by_visit = softness > 0 and used.sum() > len(templates)
+    templates = (vectors[used] if by_visit else templates) - centre
+    duals = (templates - templates @ damping.T @ damping) / _lengths(templates, damping)
+    return Matcher(damping, centre, duals, *((shares[used], softness) if by_visit else ()))
 
 
 def fit_chance(vectors: Floats, labels: Floats, params: MatchingParams) -> Chance:
@@ -101,7 +116,8 @@ def fit_chance(vectors: Floats, labels: Floats, params: MatchingParams) -> Chanc
     scores: list[Floats] = [np.zeros(0)]
     for fold in np.unique(folds) if len(folds) > 2 else ():
         out = labels[:, folds == fold].sum(axis=1) > 0.5
-        matcher = fit_matcher(vectors[~out], labels[~out][:, folds != fold], fit_damping(vectors[~out], params.ridge))
+        damping = fit_damping(vectors[~out], params.ridge)
+        matcher = fit_matcher(vectors[~out], labels[~out][:, folds != fold], damping, params.nearest_visit)
         scores.append(_fisher(matcher(vectors[out])).ravel())
     chance = np.concatenate(scores)
     count = len(chance) + params.prior_pairs

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
-from driftloc.steps.step import Columns, Tables
+from driftloc.captures.stream import SCANS, Stream
+from driftloc.steps.step import Columns, Step, Tables
+from driftloc.tally import Tally
 
 Blocks = dict[str, Floats]
 
@@ -20,12 +23,19 @@ class Bursts:
     packets: how many the filters kept [bursts]. time_s: their mean, from the take's start [bursts].
     spectra: float32 dB amplitude [kept packets, chains x usable subcarriers], chain-major. They are large, and
         have no rows where only the blocks are needed, as when terms are fitted.
+    aps: of scans, each of which is a burst: the names of the columns of their one block, `scan`, in dBm or NaN.
     """
 
     blocks: Blocks
     packets: Ints
     time_s: Floats
     spectra: Floats
+    aps: tuple[str, ...] = ()
+
+    @classmethod
+    def of_scans(cls, stream: Stream) -> "Bursts":
+        time_s = np.zeros(len(stream)) if stream.time_ns is None else stream.time_ns / 1e9
+        return cls({"scan": stream.rssi}, np.ones(len(stream), int), time_s, np.zeros((0, 0), np.float32), stream.aps)
 
     @classmethod
     def from_tables(cls, tables: Tables) -> "Bursts":
@@ -47,7 +57,7 @@ class Bursts:
             each = np.split(spectra, np.cumsum(self.packets)[:-1])
             spectra = np.concatenate([each[row] for row in rows])
         blocks = {name: block[rows] for name, block in self.blocks.items()}
-        return Bursts(blocks, self.packets[rows], self.time_s[rows], spectra)
+        return Bursts(blocks, self.packets[rows], self.time_s[rows], spectra, self.aps)
 
     def side_by_side(self, names: Iterable[str]) -> Floats:
         """The named blocks as one array [bursts, width]."""
@@ -64,8 +74,32 @@ Heard = Mapping[str, Bursts]
 """One take's features, by link."""
 
 
+STRANGERS = "strangers"
+"""In a take, as one scan: the transmitters of CSI that the survey did not hear."""
+
+
+def run_steps(steps: Iterable[Step[Any, Any]], data: Any) -> tuple[Any, Tally]:
+    """What fitted steps make of one link's stream, and the account of its packets. Scans need no step."""
+    if isinstance(data, Stream) and data.aps:
+        return Bursts.of_scans(data), Tally(len(data))
+    tally = Tally()
+    for step in steps:
+        measured = step.measure(data)
+        data, tally = step.apply(data, measured), tally.then(step.tally(data, measured))
+    return data, tally
+
+
+def with_csi(heard: Heard) -> dict[str, Bursts]:
+    return {link: bursts for link, bursts in heard.items() if not bursts.aps}
+
+
 def strongest(heard: Heard) -> str:
-    return loudest({link: bursts.blocks["rssi"] for link, bursts in heard.items()})
+    """Of the links with CSI, or else the scans."""
+    return loudest({link: own.blocks["rssi"] for link, own in with_csi(heard).items()}) if with_csi(heard) else SCANS
+
+
+def loudest_scanned(scans: Bursts) -> str:
+    return scans.aps[int(np.nan_to_num(scans.blocks["scan"], nan=-200).mean(axis=0).argmax())]
 
 
 def loudest(rssi: Mapping[str, Floats]) -> str:

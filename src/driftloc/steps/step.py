@@ -1,7 +1,7 @@
 """What every step is, and their order."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -60,12 +60,3 @@ class Step(ABC, Generic[In, Out]):
 
     def __call__(self, data: In) -> Out:
         return self.apply(data, self.measure(data))
-
-
-def run_steps(steps: Iterable[Step[Any, Any]], data: Any) -> tuple[Any, Tally]:
-    """What fitted steps make of one link's stream, and the account of its packets."""
-    tally = Tally()
-    for step in steps:
-        measured = step.measure(data)
-        data, tally = step.apply(data, measured), tally.then(step.tally(data, measured))
-    return data, tally

@@ -55,7 +55,7 @@ def training_windows(survey: Survey[Bursts], params: AugmentParams) -> Survey[Wi
         chosen, length = training_takes(takes, params)
         return OnDemand(chosen, lambda take: cut_windows(takes[take], replace(params, window=length)))
 
-    return Survey(survey.labels, {link: of_link(takes) for link, takes in survey.links.items()})
+    return Survey(survey.labels, {link: of_link(takes) for link, takes in survey.with_csi().links.items()})
 
 
 def side_features(bursts: Bursts, names: Iterable[str]) -> Floats:

@@ -11,6 +11,7 @@ from driftloc.schema import stored
 from driftloc.stats.kriging import distances
 from driftloc.surveys.survey import Place
 
+MOST_TO_SPREAD = 1000
 APART_M = 1e6  # Between floors in `Area.apart`: no map or neighbourhood reaches from one to the next.
 
 
@@ -18,6 +19,9 @@ APART_M = 1e6  # Between floors in `Area.apart`: no map or neighbourhood reaches
 class AreaParams:
     reach: float = option(2.0, "The widest walkable gap between points, as a multiple of their long steps.", gt=0)
     long_step: float = option(0.9, "The quantile of the steps between neighbouring points that is long.", ge=0, le=1)
+    aisle: tuple[float, float] = option(
+        (3.0, 5.0), "Rows of points are joined across a wider gap too: up to this many long steps, and metres."
+    )
     sparse_reach: float = option(1.5, "At a lonely point, the reach as a multiple of its nearest neighbour's.", ge=0)
     stride: float = option(0.3, "Shorter steps, in metres, are revisits or samples of a walk, and set no reach.", ge=0)
     cells_per_reach: int = option(10, "Cells along one reach.", ge=1)
@@ -56,17 +60,37 @@ class Area:
         """Metres [n, 3]: x, y, and a height that sets the floors too far apart to say anything of each other."""
         return np.array([(x, y, APART_M * self.floors.index(floor)) for floor, x, y in places])
 
+    def support_of(self, link: str) -> Ints:
+        """A link that the survey lacks may be heard anywhere."""
+        return self.support[link] if link in self.support else np.arange(len(self.cells))
+
     def cells_of(self, link: str) -> Floats:
         """Metres [c, 3], as `apart` gives them."""
-        return self._cells_apart[self.support[link]]
+        return self.cells_apart[self.support_of(link)]
+
+    def nearest_cell(self, place: Place) -> tuple[int, float]:
+        """Its index and its distance in metres, on the floor of `place`."""
+        gaps = distances(self.apart([place]), self.cells_apart)[0]
+        return int(gaps.argmin()), float(gaps.min())
+
+    def spread_evenly(self, points: Ints, count: int) -> Ints:
+        """That many of the reference `points`, such that the rest are near one. The most useful comes first."""
+        points = points[:: 1 + len(points) // MOST_TO_SPREAD]
+        gaps = np.minimum(distances(self.cells_apart[points], self.cells_apart[points]), 2 * np.ptp(self.cells))
+        nearest, chosen = np.full(len(points), np.inf), []
+        for _ in range(min(count, len(points))):
+            chosen.append(int((np.minimum(nearest, gaps) ** 2).sum(axis=1).argmin()))
+            nearest = np.minimum(nearest, gaps[chosen[-1]])
+        return points[chosen]
 
     def nearest_points(self) -> Ints:
         """The reference point that is nearest to each cell [C], on its floor."""
-        pieces = np.array_split(self._cells_apart, 1 + len(self.cells) * self.points // 10**6)
-        return np.concatenate([distances(own, self._cells_apart[: self.points]).argmin(axis=1) for own in pieces])
+        pieces = np.array_split(self.cells_apart, 1 + len(self.cells) * self.points // 10**6)
+        return np.concatenate([distances(own, self.cells_apart[: self.points]).argmin(axis=1) for own in pieces])
 
     @cached_property
-    def _cells_apart(self) -> Floats:
+    def cells_apart(self) -> Floats:
+        """Metres [C, 3], as `apart` gives them."""
         return np.column_stack([self.cells, APART_M * self.floor])
 
     def point_numbers(self) -> dict[Place, int]:

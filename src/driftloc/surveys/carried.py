@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftloc.captures.stream import Layout
+from driftloc.captures.stream import SCANS, Layout
 from driftloc.physics.spectra import evenly_sampled
 from driftloc.stats.kriging import distances
 from driftloc.surveys.area import APART_M
@@ -29,7 +29,7 @@ def fixed_links(
     layouts = find_links((each[:4] for each in heard), params)
     levels: dict[str, defaultdict[Place, list[float]]] = {link: defaultdict(list) for link in layouts}
     for place, link, _, _, rssi in heard:
-        if link in layouts and np.isfinite(rssi):
+        if link in layouts and link != SCANS and np.isfinite(rssi):
             levels[link][place].append(rssi)
     fixed = {link: layout for link, layout in layouts.items() if not _follows(levels[link])} or layouts
     return fixed, layouts.keys() - fixed.keys()

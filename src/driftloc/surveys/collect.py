@@ -11,8 +11,9 @@ from driftloc.surveys.content import with_takes
 from driftloc.surveys.datasets.csu import CSU
 from driftloc.surveys.datasets.fetch import Dataset, Progress, fetch
 from driftloc.surveys.datasets.polyu import POLYU
+from driftloc.surveys.datasets.uji import UJI
 
-DATASETS = {dataset.name: dataset for dataset in (CSU, POLYU)}
+DATASETS = {dataset.name: dataset for dataset in (CSU, POLYU, UJI)}
 COLUMNS = ["file", "take", "x", "y", "role", "session", "rssi", "point", "row", "date", "floor", "remark"]
 
 
@@ -20,7 +21,7 @@ COLUMNS = ["file", "take", "x", "y", "role", "session", "rssi", "point", "row", 
 class CollectParams:
     """Where a site's captures come from."""
 
-    source: Literal["simulator", "csu", "polyu", "table"] = option(
+    source: Literal["simulator", "csu", "polyu", "uji", "table"] = option(
         "simulator", "The simulator, a public dataset, or your own survey `table`."
     )
     table: str = option("", "Path of the survey table, absolute or from the project's folder.")
@@ -29,11 +30,21 @@ class CollectParams:
     )
 
 
-def read_dataset(dataset: Dataset, downloads: Path, progress: Progress) -> tuple[pd.DataFrame, list[str]]:
-    """A public dataset with the columns of `read_survey`, and the captures that it leaves out."""
+def read_dataset(
+    dataset: Dataset, downloads: Path, scratch: Path, progress: Progress
+) -> tuple[pd.DataFrame, list[str]]:
+    """A public dataset with the columns of `read_survey`, and the captures that it leaves out.
+
+    Any captures that it makes are written in `scratch`.
+    """
     folder = fetch(dataset, downloads, progress)
     survey, left_out = dataset.read(folder, list(dataset.files()))
-    captures = [str(folder / file) for file in survey["file"]]
+    if "content" in survey:
+        captures = [str(scratch / str(row)) for row in survey.index]
+        for capture, content in zip(captures, survey.pop("content"), strict=True):
+            Path(capture).write_bytes(content.encode())
+    else:
+        captures = [str(folder / file) for file in survey["file"]]
     return survey.assign(capture=captures, row=survey.index + 2, floor=survey.get("floor", ""), remark=""), left_out
 
 

@@ -4,11 +4,12 @@ import math
 import os
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driftloc.captures.stream import check_rssi
 from driftloc.errors import DriftlocError
+from driftloc.surveys.area import Area
 from driftloc.surveys.sheets import UNITS, Row, Table, naming_table, read_rows, refuse, table_folder, table_name
 
 NO_VALUE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -45,18 +46,24 @@ class CaptureFinder:
 
 @dataclass(frozen=True)
 class Entry:
-    """A row of a table of captures to locate or learn from. Its coordinates are never read. rssi: dBm."""
+    """A row of a table of captures to locate or learn from. rssi: dBm.
+
+    position, floor: of a retaken point. They are read only for `adapt`.
+    """
 
     file: str
     finder: CaptureFinder
     rssi: float | None
     session: str
+    row: int
+    position: tuple[float, float] | None = None
+    floor: str = ""
 
     def capture(self) -> Path:
         return self.finder.find(self.file)
 
 
-def read_entries(table: Table) -> list[Entry]:
+def read_entries(table: Table, places: bool = False) -> list[Entry]:
     """From a table with the survey's columns, of which only `file` is required."""
     with naming_table(table_name(table)):
         rows = read_rows(table, ("file",))
@@ -64,7 +71,10 @@ def read_entries(table: Table) -> list[Entry]:
         for row in rows:
             try:
                 rssi = read_rssi(row, marks)
-                entries.append(Entry(read_file(row), finder, None if math.isnan(rssi) else rssi, row.cells["session"]))
+                entry = Entry(
+                    read_file(row), finder, None if math.isnan(rssi) else rssi, row.cells["session"], row.number
+                )
+                entries.append(_with_place(entry, row, marks) if places else entry)
             except DriftlocError as error:
                 problems.append(f"row {row.number}: {error}")
         refuse(problems)
@@ -72,7 +82,7 @@ def read_entries(table: Table) -> list[Entry]:
 
 
 def read_session(table: Table) -> list[Entry]:
-    entries = read_entries(table)
+    entries = read_entries(table, places=True)
     names = sorted({entry.session.casefold(): entry.session for entry in entries if entry.session}.values())
     if len(names) > 1:
         raise DriftlocError(
@@ -80,6 +90,33 @@ def read_session(table: Table) -> list[Entry]:
             "Give one at a time, oldest first, or remove the column to learn from them as one."
         )
     return entries
+
+
+def retaken_cells(table: Table, entries: list[Entry], area: Area) -> dict[int, int]:
+    """By row, the cell of each entry that has a position."""
+    cells, problems, floors = {}, [], {floor_key(name): name for name in area.floors}
+    for entry in entries:
+        if entry.position is None:
+            continue
+        floor = (
+            area.floors[0] if len(floors) == 1 and "" in (entry.floor, *floors) else floors.get(floor_key(entry.floor))
+        )
+        if floor is None:
+            problems.append(f"row {entry.row}: floor is {entry.floor!r}. Write one of {', '.join(area.floors)}.")
+            continue
+        cells[entry.row], metres = area.nearest_cell((floor, *entry.position))
+        if metres > area.reach:
+            problems.append(f"row {entry.row} lies {metres:,.1f} m outside the surveyed area. Correct its x and y.")
+    with naming_table(table_name(table)):
+        refuse(problems)
+    return cells
+
+
+def _with_place(entry: Entry, row: Row, marks: set[str]) -> Entry:
+    x, y = read_number(row, "x", marks), read_number(row, "y", marks)
+    if math.isnan(x) != math.isnan(y):
+        raise DriftlocError("x or y is empty. Give both for a retaken point, or neither.")
+    return entry if math.isnan(x) else replace(entry, position=(x, y), floor=row.cells["floor"] or row.cells["z"])
 
 
 def decimal_marks(rows: list[Row]) -> set[str]:
@@ -117,6 +154,12 @@ def read_number(row: Row, column: str, decimal_marks: set[str]) -> float:
     if len(decimal_marks) > 1 and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", match[1]):
         raise DriftlocError(f"the comma in {column} = {typed} may mark decimals or thousands. Use one decimal mark.")
     return float(match[1].replace(",", "."))
+
+
+def floor_key(name: str) -> float | str:
+    """So that 1, 01 and 1.0 are one floor, and so are G and g."""
+    number = re.fullmatch(r"([-+]?\d+(?:[.,]\d+)?)\s*m?", name.translate(DASHES))
+    return float(number[1].replace(",", ".")) if number else name.casefold()
 
 
 def _folded(name: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from driftloc.surveys.entries import DASHES
+from driftloc.surveys.entries import floor_key
 from driftloc.surveys.places import snapped
 from driftloc.surveys.sheets import Row
 
@@ -21,7 +21,7 @@ def floor_names(rows: Sequence[Row]) -> list[str]:
         typed = _storeys([row.cells["z"] for row in rows])
     spelling: dict[float | str, str] = {}
     plain = [re.sub(r"(?<=\d)[.,]0+$", "", name) for name in typed]  # As a table of numbers saves 1.
-    return [spelling.setdefault(_meaning(name), name) for name in plain]
+    return [spelling.setdefault(floor_key(name), name) for name in plain]
 
 
 def unexplained_repeats(rows: Sequence[Row], places: Sequence[tuple[str, float, float]]) -> dict[int, str]:
@@ -48,18 +48,12 @@ def unexplained_repeats(rows: Sequence[Row], places: Sequence[tuple[str, float, 
     return remarks
 
 
-def _meaning(name: str) -> float | str:
-    """So that 1, 01 and 1.0 are one floor, and so are G and g."""
-    number = re.fullmatch(r"([-+]?\d+(?:[.,]\d+)?)\s*m?", name.translate(DASHES))
-    return float(number[1].replace(",", ".")) if number else name.casefold()
-
-
 def _storeys(typed: list[str]) -> list[str]:
     """Whole numbers and words name floors. Other numbers are heights, and a floor is named after its lowest."""
-    meanings = {text: _meaning(text) for text in typed if text}
+    meanings = {text: floor_key(text) for text in typed if text}
     heights = sorted({value for value in meanings.values() if isinstance(value, float)})
     if len(heights) == len(set(meanings.values())) and not all(height.is_integer() for height in heights):
         starts = [high for low, high in zip([-math.inf, *heights], heights, strict=False) if high - low >= STOREY_M]
         names = {text: f"{max(at for at in starts if at <= float(value)):g}" for text, value in meanings.items()}
         typed = [names.get(text, "") for text in typed]
-    return typed if len({_meaning(text) for text in typed if text}) > 1 else [""] * len(typed)
+    return typed if len({floor_key(text) for text in typed if text}) > 1 else [""] * len(typed)

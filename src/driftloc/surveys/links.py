@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from driftloc.captures.stream import Layout, Stream
+from driftloc.captures.stream import SCANS, Layout, Stream, scans_of
 from driftloc.options import option, section
 
 
@@ -32,7 +32,7 @@ def find_links(heard: Iterable[tuple[Hashable, str, Layout, int]], params: Decod
     points: defaultdict[tuple[str, Layout], set[Hashable]] = defaultdict(set)
     totals: Counter[tuple[str, Layout]] = Counter()
     for point, transmitter, layout, frames in heard:
-        if frames >= params.min_frames and transmitter not in ignored:
+        if (frames >= params.min_frames or transmitter == SCANS) and transmitter not in ignored:
             points[transmitter, layout].add(point)
             totals[transmitter, layout] += frames
     worst_first = sorted(points, key=lambda key: (key[0], len(points[key]), totals[key], repr(key[1])))
@@ -71,13 +71,29 @@ def select_streams(
     offered = {(stream.transmitter, stream.layout): stream for stream in streams}
     heard, _ = select_frames({key: len(stream) for key, stream in offered.items()}, layouts, params)
     take = {link: offered[link, heard[link]].in_layout(layouts[link]) for link in sorted(heard)}
+    if SCANS in take and params.ignore:
+        ignored, scans = {name.casefold() for name in params.ignore}, take[SCANS]
+        kept = [name.casefold() not in ignored for name in scans.aps]
+        take[SCANS] = replace(scans, rssi=np.where(kept, scans.rssi, np.nan))
     times = {link: stream.time_ns for link, stream in take.items() if stream.time_ns is not None}
     start = min((int(time[0]) for time in times.values()), default=0)
     take |= {link: replace(take[link], time_ns=time - start) for link, time in times.items()}
-    if rssi is not None and len(main := main_links({link: len(own) for link, own in take.items()}, params)) == 1:
+    if (
+        rssi is not None
+        and SCANS not in take
+        and len(main := main_links({link: len(own) for link, own in take.items()}, params)) == 1
+    ):
         stream = take[main[0]]
         take[main[0]] = replace(stream, rssi=np.where(np.isnan(stream.rssi), np.float32(rssi), stream.rssi))
     return take
+
+
+def strangers(streams: Iterable[Stream], layouts: Mapping[str, Layout], params: DecodeParams) -> Stream | None:
+    """The mean RSSI of each transmitter of CSI that is no link and is heard well, as one scan."""
+    unknown = (own for own in streams if own.transmitter not in layouts and not own.aps)
+    heard = {own.transmitter: own.rssi[np.isfinite(own.rssi)] for own in unknown if len(own) >= params.min_frames}
+    levels = {name: rssi.mean() for name, rssi in heard.items() if len(rssi)}
+    return scans_of(np.zeros(len(levels), np.int64), list(levels), np.array(list(levels.values()))) if levels else None
 
 
 def main_links(frames: Mapping[str, int], params: DecodeParams) -> list[str]:

@@ -11,8 +11,9 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import Delaunay, KDTree
 
 from driftloc.arrays import Floats, Ints
+from driftloc.captures.stream import SCANS
+from driftloc.stats.kriging import near_groups
 from driftloc.surveys.area import Area, AreaParams
-from driftloc.surveys.places import near_groups
 from driftloc.surveys.survey import Place, Survey
 
 BLOCK_QUANTILE = 0.9  # Of the cells' distances to the nearest point.
@@ -31,6 +32,8 @@ def outline(survey: Survey[Any], params: AreaParams) -> Area:
         support[link] = np.sort(
             np.concatenate([numbers[name][supported_cells(floors[name], at)] for name, at in heard])
         )
+    if SCANS in support:  # Not being heard is evidence too.
+        support[SCANS] = np.arange(len(order))
     largest = max(floors.values(), key=lambda area: area.points)
     return Area(
         np.concatenate([area.cells for area in floors.values()])[order],
@@ -81,9 +84,11 @@ def surveyed_area(points: Floats, params: AreaParams) -> Area:
     triangles = _triangulate(points)
     edges = np.unique(np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)
     edges = edges[edges[:, 0] != edges[:, 1]]
-    reach = _reach(points, edges, params)
+    step = _long_step(points, edges, params)
+    reach = params.reach * step
+    widest = max(reach, min(params.aisle[0] * step, params.aisle[1]))
     # Where part of a site was surveyed more sparsely than the rest, its own spacing applies.
-    local_reach = np.maximum(reach, params.sparse_reach * KDTree(points).query(points, k=[2])[0][:, 0])
+    local_reach = np.maximum(widest, params.sparse_reach * KDTree(points).query(points, k=[2])[0][:, 0])
     shapes = np.concatenate([triangles, edges[:, [0, 1, 1]]])  # An edge is a flat triangle.
     corners = points[shapes[_longest_side(points[shapes]) <= local_reach[shapes].min(axis=1)]]
 
@@ -125,13 +130,13 @@ def _triangulate(points: Floats) -> Ints:
     return np.column_stack([order[:-1], order[1:], order[1:]])
 
 
-def _reach(points: Floats, edges: Ints, params: AreaParams) -> float:
-    """A multiple of the long steps of the shortest route through all points, whose very longest ones cross walls."""
+def _long_step(points: Floats, edges: Ints, params: AreaParams) -> float:
+    """Metres: a long step of the shortest route through all points, whose very longest ones cross walls."""
     lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
     steps = minimum_spanning_tree(coo_array((lengths, edges.T), shape=(len(points),) * 2)).data
     if (strides := steps[steps >= params.stride]).size > 1:  # A lone one may join two rooms through a wall.
         steps = strides
-    return params.reach * float(np.quantile(steps, params.long_step, method="higher"))
+    return float(np.quantile(steps, params.long_step, method="higher"))
 
 
 def _longest_side(corners: Floats) -> Floats:

@@ -5,21 +5,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from driftloc.arrays import Floats, Ints
+from driftloc.arrays import Floats
+from driftloc.stats.kriging import near_groups
 
 SAME_PLACE_M = 0.08  # Nobody puts a tripod back more exactly, and a wavelength is about as long.
 STRAY_STEPS, STRAY_M = 10, 10.0
 WIDEST_STEP_M = 20.0
-
-
-def near_groups(points: Floats, radius: float) -> Ints:
-    """A group for each of points [n, d]. In their order, each one that has none yet takes all within `radius`."""
-    group, tree = np.full(len(points), -1), KDTree(points)
-    for index, point in enumerate(points):
-        if group[index] < 0:
-            near = np.array(tree.query_ball_point(point, radius))
-            group[near[group[near] < 0]] = index
-    return group
 
 
 def snapped(positions: Floats) -> Floats:

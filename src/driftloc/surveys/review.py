@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from driftloc.captures.reader import read_capture
-from driftloc.captures.stream import Layout, Stream
+from driftloc.captures.stream import SCANS, Layout, Stream
 from driftloc.errors import DriftlocError
 from driftloc.surveys.carried import carried_note, fixed_links
 from driftloc.surveys.content import content_id
@@ -73,7 +73,8 @@ def summarise(path: str) -> Summary:
     heard = []
     for stream in capture.streams():
         rssi = float(pd.Series(np.fmax.reduce(stream.rssi, axis=1)).median())
-        frozen = 2 * (stream.csi[1:] == stream.csi[:-1]).all(axis=(1, 2)).sum() > len(stream)
+        frames = np.nan_to_num(stream.rssi[:, None]) if stream.aps else stream.csi
+        frozen = 2 * (frames[1:] == frames[:-1]).all(axis=(1, 2)).sum() > len(stream)
         heard.append(
             StreamSummary(stream.transmitter, stream.layout, len(stream), rssi, longest_stall(stream), bool(frozen))
         )
@@ -88,7 +89,7 @@ def faults(summary: Summary, links: dict[str, Layout], enough: float) -> Iterato
         yield "the file is cut short"
     if known := known_streams(summary, links):
         busiest = max(known, key=lambda heard: heard.frames)
-        if busiest.frames < enough:
+        if busiest.frames < enough and busiest.transmitter != SCANS:
             yield f"too few packets ({busiest.frames}, under {enough:.0f})"
         if busiest.stall_s:
             yield f"it stalls for {busiest.stall_s:.0f} s"
@@ -121,7 +122,7 @@ def review(survey: pd.DataFrame, summaries: Iterable[Summary]) -> Review:
             (heard.transmitter, row.floor, row.x, row.y, heard.frames, row.rssi if np.isnan(heard.rssi) else heard.rssi)
             for row, summary in reference
             for heard in known_streams(summary, links)
-            if heard.frames >= LINKS.min_frames
+            if heard.frames >= LINKS.min_frames or heard.transmitter == SCANS
         ],
         columns=["ap", "floor", "x", "y", "frames", "rssi"],
     )

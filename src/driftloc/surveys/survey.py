@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
+from driftloc.captures.stream import SCANS
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -138,6 +139,10 @@ class Survey(Mapping[str, dict[str, T]]):
     def select(self, takes: Iterable[str] | None = None, links: Iterable[str] | None = None) -> "Survey[T]":
         labels = self.labels if takes is None else {take: self.labels[take] for take in takes if take in self}
         return Survey(labels, self.links if links is None else {link: self.links[link] for link in links})
+
+    def with_csi(self) -> "Survey[T]":
+        """Without the scans."""
+        return self.select(links=self.links.keys() - {SCANS}) if SCANS in self.links else self
 
     def without(self, takes: Collection[str]) -> "Survey[T]":
         return self.select(take for take in self if take not in takes)

@@ -1,29 +1,59 @@
 """The terms that are radio maps: of the multipath, of the multipath without the noise floor, and of RSSI."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
 from driftloc.arrays import Floats
+from driftloc.captures.stream import SCANS
 from driftloc.options import option, section
 from driftloc.physics.multipath import MULTIPATH_BLOCKS, NOISE_FLOOR_BLOCKS
 from driftloc.schema import stored
+from driftloc.stats.following import FollowingParams, Sightings, followed
 from driftloc.stats.radio_map import MapData, RadioMap, RadioMapParams, RssiMapParams, fit_radio_maps, fit_rssi_maps
-from driftloc.steps.bursts import Bursts
+from driftloc.stats.scan_sets import ScanSet
+from driftloc.steps.bursts import STRANGERS, Bursts
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
-from driftloc.terms.term import Term
+from driftloc.terms.term import Session, Sighting, Term
+
+UNKNOWN_SCATTER_DB, UNKNOWN_FIELD_DB = 4.0, 8.0
 
 
-@stored("blocks", "radio_map")
+@stored("blocks", "radio_map", "surveyed", "seen")
 @dataclass(frozen=True)
 class LinkMap:
-    """One link's map of the named blocks, side by side."""
+    """One link's map of the named blocks, side by side. If it has learnt: the `surveyed` one, and what was `seen`."""
 
     blocks: tuple[str, ...]
     radio_map: RadioMap
+    surveyed: RadioMap | None = None
+    seen: Sightings | None = None
+
+    @property
+    def has_say(self) -> bool:
+        """Whether it tells any places apart."""
+        return bool(np.ptp(self.radio_map.mean))
+
+    def following(
+        self, features: Floats, seen_at: Sequence[Sighting], cells: Floats, changed: bool, params: FollowingParams
+    ) -> "LinkMap":
+        """After features [n, width] were seen at n places among its cells [c, 3]."""
+        surveyed, known = self.surveyed or self.radio_map, np.isfinite(features).all(axis=1)
+        if not known.any() or not surveyed.mean.size:
+            return self
+        posteriors, labelled = np.array([own.posterior for own in seen_at]), np.array([own.labelled for own in seen_at])
+        new = Sightings.of(surveyed, cells, features[known], posteriors[known], labelled[known])
+        seen = Sightings.latest([self.seen, new] if self.seen else [new], params.most_sightings)
+        spread = np.where(np.ptp(surveyed.mean, axis=0), surveyed.mean.var(axis=0), UNKNOWN_FIELD_DB**2)
+        return LinkMap(
+            self.blocks,
+            followed(surveyed, seen, cells, spread if changed else None, params) or surveyed,
+            surveyed,
+            seen,
+        )
 
 
 @dataclass(frozen=True)
@@ -39,6 +69,17 @@ class MapTerm(Term):
             return None
         values = own.radio_map.log_likelihood(bursts.side_by_side(own.blocks))
         return values if values.any() else None
+
+    def followed(self, session: Session, params: FollowingParams, at_rest: bool) -> dict[str, LinkMap]:
+        """The maps after the session's sightings, or after only those of a device `at_rest`."""
+        maps = dict(self.maps)
+        for link, own in self.maps.items():
+            if link in session.newly_changed:
+                maps[link] = own = replace(own, seen=None)
+            if seen := [each for each in session.sightings.get(link, ()) if each.still or not at_rest]:
+                features = np.array([each.bursts.side_by_side(own.blocks).mean(axis=0) for each in seen])
+                maps[link] = own.following(features, seen, session.area.cells_of(link), link in session.changed, params)
+        return maps
 
 
 def fit_maps(
@@ -60,7 +101,7 @@ def fit_maps(
 
 
 @section("terms.map")
-class MultipathMapParams(RadioMapParams):
+class MultipathMapParams(FollowingParams, RadioMapParams):
     blocks: tuple[str, ...] = option(MULTIPATH_BLOCKS, "The blocks of features that are mapped.", min_length=1)
     fewest_packets: tuple[int, int] = option(
         (15, 5), "Of a link in a take, after the filters, to be mapped with the noise floor and without it."
@@ -83,6 +124,9 @@ class MultipathMap(MapTerm):
 
     def log_likelihood(self, link: str, bursts: Bursts) -> Floats | None:
         return super().log_likelihood(link, bursts) if bursts.packets.sum() >= self.fewest(self.params) else None
+
+    def update(self, session: Session) -> Self:
+        return replace(self, maps=self.followed(session, self.params, at_rest=True)) if session.sightings else self
 
     @staticmethod
     def fewest(params: MultipathMapParams) -> int:
@@ -110,18 +154,55 @@ class QuietMap(MultipathMap):
 
 
 @section("terms.rssi")
-class RssiParams(RssiMapParams):
-    pass
+class RssiParams(FollowingParams, RssiMapParams):
+    fewest_visits: int = option(6, "Of one session, that must hear a new transmitter of CSI for it to be mapped.", ge=1)
+    most_adopted: int = option(32, "New transmitters of CSI that are mapped, by their RSSI alone.", ge=0)
 
 
-@stored("maps", "params")
+@stored("maps", "params", "adopted")
 @dataclass(frozen=True)
 class RssiMap(MapTerm):
+    """adopted: by address, the maps over all cells of transmitters that came after the survey, the latest last."""
+
     name = "rssi"
     judges_familiarity = True
 
     params: RssiParams
+    adopted: dict[str, LinkMap] = field(default_factory=dict)
+
+    @staticmethod
+    def reads(link: str) -> bool:
+        return link != SCANS
 
     @classmethod
     def fit(cls, survey: Survey[Bursts], area: Area, params: RssiParams) -> Self:
         return cls(fit_maps(survey, area, ["rssi"], lambda data: fit_rssi_maps(data, params)), params)
+
+    def log_likelihood(self, link: str, bursts: Bursts) -> Floats | None:
+        if link != STRANGERS:
+            return super().log_likelihood(link, bursts)
+        said = [
+            own.radio_map.log_likelihood(rssi[:, None])
+            for name, rssi in zip(bursts.aps, bursts.blocks["scan"].T, strict=True)
+            if (own := self.adopted.get(name)) and own.has_say
+        ]
+        return np.sum(said, axis=0) if said else None
+
+    def update(self, session: Session) -> Self:
+        if not session.sightings:
+            return self
+        return replace(self, maps=self.followed(session, self.params, at_rest=False), adopted=self._adopting(session))
+
+    def _adopting(self, session: Session) -> dict[str, LinkMap]:
+        """A transmitter whose RSSI does not depend on the place, such as a phone, never gets a say."""
+        seen, cells, adopted = session.sightings.get(STRANGERS, ()), session.area.cells_apart, dict(self.adopted)
+        scans = ScanSet.joined((each.bursts.aps, each.bursts.blocks["scan"]) for each in seen)
+        for name, (rows, rssi) in scans.readings.items():
+            if name in adopted or len(rows) >= self.params.fewest_visits:
+                scatter = np.full((len(cells), 1), UNKNOWN_SCATTER_DB**2)
+                flat = LinkMap(
+                    ("scan",), RadioMap(rssi.mean()[None], np.eye(1), 0 * scatter, scatter, self.params.degrees)
+                )
+                seen_at = [seen[row] for row in rows]
+                adopted[name] = adopted.pop(name, flat).following(rssi[:, None], seen_at, cells, True, self.params)
+        return dict(list(adopted.items())[max(0, len(adopted) - self.params.most_adopted) :])

@@ -25,10 +25,10 @@ from driftloc.stats.matching import (
     reranked,
     unit,
 )
-from driftloc.steps.bursts import Bursts, Heard
+from driftloc.steps.bursts import Bursts
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
-from driftloc.terms.term import Term
+from driftloc.terms.term import Session, Term
 
 
 @section("terms.spots")
@@ -49,6 +49,7 @@ class SpotsParams(MatchingParams):
     same_visit: float = option(0.9, "Fingerprints that correlate this well are of an antenna left alone.", gt=0, lt=1)
     most_evidence: float = option(10.0, "Nats for or against a spot, so that no one link overrules all else.", gt=0)
     most_visits: int = option(256, "Unlabelled visits that each link remembers.", ge=1)
+    most_labelled: int = option(32, "Earlier labelled visits that a spot keeps when it is retaken.", ge=1)
     revised_sessions: int = option(24, "The latest sessions that are judged again after each new one.", ge=1)
     sweeps: int = option(4, "How many times they are judged.", ge=1)
     elsewhere: float = option(0.2, "Below this correlation, two visits of one session are to different places.")
@@ -153,7 +154,7 @@ class Spots(Term):
             points, spot = np.unique([point for point, _ in visits], return_inverse=True)
             labels = np.eye(len(points))[spot]
             nothing = Visits(vectors[:0], spot[:0], labels[:0])
-            matcher = fit_matcher(vectors, labels, fit_damping(vectors, params.ridge))
+            matcher = fit_matcher(vectors, labels, fit_damping(vectors, params.ridge), params.nearest_visit)
             chance = fit_chance(vectors, labels, params)
             share = chance.prior_share(len(points), params)
             links[link] = LinkSpots(points, share, embedding, vectors, labels, nothing, matcher, chance)
@@ -172,17 +173,18 @@ class Spots(Term):
         odds[visit >= 0] = own.traffic.odds[visit[visit >= 0]]
         return np.maximum(odds - np.maximum(0, odds.max(axis=1, keepdims=True) - most), -most)
 
-    def update(self, session: Sequence[Heard]) -> Self:
-        takes = {link: [heard[link] for heard in session if link in heard] for link in self.links}
-        learnt = {link: _learn(self.links[link], own, self.params) for link, own in takes.items() if own}
-        return replace(self, links=self.links | learnt)
+    def update(self, session: Session) -> Self:
+        learnt = {}
+        for link, spots in self.links.items():
+            if retaken := [(cell, own[link]) for cell, own in session.retaken if link in own and cell in spots.points]:
+                spots = learnt[link] = _retaken(spots, retaken, link in session.changed, self.params)
+            if takes := [heard[link] for heard in session.takes if link in heard]:
+                learnt[link] = _learn(spots, takes, self.params)
+        return replace(self, links=self.links | learnt) if learnt else self
 
-    def new_visits(self, link: str, takes: Sequence[Bursts]) -> list[int]:
-        """The index of one take from each stay that has not yet been learnt from."""
-        own = self.links[link]
-        vectors = own.vectors(takes)
-        visit = own.traffic.find(vectors, self.params.same_visit)
-        return [int(rows[0]) for rows in _stays(vectors, self.params) if visit[rows[0]] < 0]
+    def stays(self, link: str, takes: Sequence[Bursts]) -> list[Ints]:
+        """The indices of the takes, in groups that look as if the antenna had not moved."""
+        return _stays(self.links[link].vectors(takes), self.params)
 
     def familiarity(self, link: str, bursts: Bursts) -> float:
         """The Bayes factor that a take is on some spot. It is 1 until spots are seen to repeat across sessions."""
@@ -205,17 +207,29 @@ def _learn(spots: LinkSpots, takes: Sequence[Bursts], params: SpotsParams) -> Li
     for _ in range(params.sweeps):
         for session, damping in zip(revised, dampings, strict=True):
             own = sessions == session
-            matcher = fit_matcher(everything[~own], labels[~own], damping)
+            matcher = fit_matcher(everything[~own], labels[~own], damping, params.nearest_visit)
             judged = _exclusive(spots.chance.log_odds(matcher(everything[own]), params), everything[own], share, params)
             odds[traffic.sessions == session], labels[own] = judged, _confident(judged, share)
         share = _share(odds, spots.chance.prior_share(len(spots.points), params), params.share_prior_visits)
-    return replace(
-        spots,
-        share=share,
-        traffic=replace(traffic, odds=odds),
-        matcher=fit_matcher(everything, labels, fit_damping(everything, params.ridge)),
-        chance=fit_chance(everything, labels, params),
-    )
+    return _refitted(replace(spots, share=share, traffic=replace(traffic, odds=odds)), everything, labels, params)
+
+
+def _retaken(spots: LinkSpots, takes: Sequence[tuple[int, Bursts]], changed: bool, params: SpotsParams) -> LinkSpots:
+    """With a labelled visit for each take at a spot's cell. If the link has `changed`, that spot's others go."""
+    surveyed, labels = spots.surveyed, spots.labels
+    for cell, bursts in takes:
+        spot = spots.points == cell
+        stale = np.flatnonzero(labels[:, spot])[: None if changed else -params.most_labelled]
+        surveyed = np.vstack([np.delete(surveyed, stale, axis=0), spots.embedding(bursts)])
+        labels = np.vstack([np.delete(labels, stale, axis=0), spot])
+    traffic = spots.traffic[np.arange(0 if changed else len(spots.traffic.odds))]
+    everything = np.vstack([surveyed, traffic.vectors]), np.vstack([labels, _confident(traffic.odds, spots.share)])
+    return _refitted(replace(spots, surveyed=surveyed, labels=labels, traffic=traffic), *everything, params)
+
+
+def _refitted(spots: LinkSpots, vectors: Floats, labels: Floats, params: SpotsParams) -> LinkSpots:
+    matcher = fit_matcher(vectors, labels, fit_damping(vectors, params.ridge), params.nearest_visit)
+    return replace(spots, matcher=matcher, chance=fit_chance(vectors, labels, params))
 
 
 def _posterior(odds: Floats, share: float) -> Floats:

@@ -2,18 +2,51 @@
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, ClassVar, Self
 
 from driftloc import terms
 from driftloc.arrays import Floats
+from driftloc.captures.stream import SCANS
 from driftloc.schema import UnknownRecordError
-from driftloc.steps.bursts import Bursts, Heard
+from driftloc.steps.bursts import STRANGERS, Bursts, Heard
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
 
 _KNOWN: "dict[str, type[Term]]" = {}
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One link's bursts in a visit, and where that was [the link's cells], by its label or by the other links.
+
+    still: whether the device was at rest for long enough to measure the noise floor.
+    """
+
+    bursts: Bursts
+    posterior: Floats
+    labelled: bool
+    still: bool
+
+
+@dataclass(frozen=True)
+class Session:
+    """What terms learn from, with each link's offset taken out.
+
+    takes: the unlabelled ones, without links that are suspect. retaken: takes with the cell that each is in.
+    sightings: by link. changed: the links whose surveyed maps may be worthless. newly_changed: those that were
+    sound until now. misfit_limits: the model's.
+    """
+
+    area: Area
+    takes: Sequence[Heard]
+    retaken: Sequence[tuple[int, Heard]] = ()
+    sightings: Mapping[str, Sequence[Sighting]] = field(default_factory=dict)
+    changed: Collection[str] = ()
+    newly_changed: Collection[str] = ()
+    misfit_limits: Mapping[str, float] = field(default_factory=dict)
 
 
 class Term(ABC):
@@ -41,6 +74,11 @@ class Term(ABC):
             raise UnknownRecordError(f"the term {name!r}")
         return _KNOWN[name]
 
+    @staticmethod
+    def reads(link: str) -> bool:
+        """It is given no other link. By default, those with CSI that the survey heard."""
+        return link not in (SCANS, STRANGERS)
+
     @classmethod
     @abstractmethod
     def fit(cls, survey: Survey[Bursts], area: Area, params: Any) -> Self:
@@ -54,8 +92,16 @@ class Term(ABC):
     def log_likelihood(self, link: str, bursts: Bursts) -> Floats | None:
         """Nats [bursts, cells] over `area.cells_of(link)`, up to a constant per burst. None if it cannot judge."""
 
-    def update(self, session: Sequence[Heard]) -> Self:
-        """The term after one more session of unlabelled takes, or the very same object if it learns nothing."""
+    def weight(self, validated: float) -> float:
+        """Its weight, from the one that gave held-out places the most probability."""
+        return validated
+
+    def update(self, session: Session) -> Self:
+        """The term after one more session, or the very same object if it learns nothing."""
+        return self
+
+    def check(self, session: Session) -> Self:
+        """With whatever `update` would correct or set aside at once, but with nothing learnt."""
         return self
 
     def derive(self, link: str, bursts: Bursts) -> Bursts:

@@ -1,43 +1,142 @@
-"""Follows a site's drift from unlabelled sessions."""
+"""Follows a site's drift, a session at a time: it judges each link first, and then lets the terms learn."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from driftloc.captures.stream import SCANS
 from driftloc.model.model import Model
-from driftloc.model.state import State
-from driftloc.steps.bursts import Heard
+from driftloc.model.state import MOST_EVIDENCE, Health, State
+from driftloc.steps.bursts import Heard, strongest, with_csi
 from driftloc.steps.coral import Alignment
+from driftloc.terms.scans import Scans
+from driftloc.terms.term import Session
+from driftloc.upkeep.evidence import Visit
+from driftloc.upkeep.health import judge_links
+from driftloc.upkeep.sightings import missed_links, sightings
 
 REMEMBERED_TAKES = 10_000
+TAKES_PER_STAY = 4
+Retaken = Sequence[tuple[int, Heard]]
+"""Takes with the cell that each is known to be in."""
 
 
-def adapt(model: Model, state: State, session: Iterable[Heard]) -> State:
+def adapt(model: Model, state: State, session: Iterable[Heard], retaken: Retaken = ()) -> State:
     """The state after one more session. By `coral.method`, the terms learn from it, an aligner does, or nothing."""
-    new = unseen(state, session)
-    if not new:
+    new, cells = unseen(state, session), {_digest(heard, cell): (cell, heard) for cell, heard in retaken}
+    cells = {digest: cells[digest] for digest in sorted(cells.keys() - set(state.seen))}
+    if not new and not cells:
         return state
-    takes, terms, alignments = list(new.values()), dict(state.terms), dict(state.alignments)
-    aligners = {address: link.aligner for address, link in model.links.items()}
-    for link, aligner in aligners.items():
-        if aligner.params.method not in ("auto", "none") and (own := [heard[link] for heard in takes if link in heard]):
-            alignments[link] = aligner.update(alignments.get(link, Alignment()), own)
-    if all(aligner.params.method == "auto" for aligner in aligners.values()):
-        for name, term in (model.terms | state.terms).items():
-            if (updated := term.update(takes)) is not term:
-                terms[name] = updated
-    seen = (*state.seen, *new)[-REMEMBERED_TAKES:]
-    return replace(state, terms=terms, alignments=alignments, seen=seen, sessions=state.sessions + 1)
+    takes, alignments = list(new.values()), dict(state.alignments)
+    for address, link in model.csi_links.items():
+        own = [heard[address] for heard in takes if address in heard]
+        if own and link.aligner.params.method not in ("auto", "none"):
+            alignments[address] = link.aligner.update(alignments.get(address, Alignment()), own)
+    after = _followed(model, replace(state, alignments=alignments), takes, list(cells.values()), learn=True)
+    return replace(after, seen=(*state.seen, *new, *cells)[-REMEMBERED_TAKES:], sessions=state.sessions + 1)
+
+
+def check(model: Model, state: State, session: Iterable[Heard]) -> State:
+    """With each link corrected or set aside as `session` shows it to be, but with no map or spot moved."""
+    return _followed(model, state, list(unseen(state, session).values()), (), learn=False)
 
 
 def unseen(state: State, session: Iterable[Heard]) -> dict[str, Heard]:
     """The takes not yet learnt from, once each, by digest, in an order that depends on their content alone."""
+
+    def order(item: tuple[str, Heard]) -> tuple[list[tuple[str, float]], str]:
+        return [(link, own.spectra.mean(dtype=float)) for link, own in sorted(with_csi(item[1]).items())], item[0]
+
     seen = set(state.seen)
-    ordered = sorted(
-        session, key=lambda heard: [(link, heard[link].spectra.mean(dtype=float)) for link in sorted(heard)]
+    return dict(
+        sorted(((digest, heard) for heard in session if heard and (digest := _digest(heard)) not in seen), key=order)
     )
-    return {digest: heard for heard in ordered if heard and (digest := _digest(heard)) not in seen}
 
 
-def _digest(heard: Heard) -> str:
-    return hashlib.sha256(b"".join(heard[link].spectra.tobytes() for link in sorted(heard))).hexdigest()[:16]
+def _followed(model: Model, before: State, takes: Sequence[Heard], retaken: Retaken, learn: bool) -> State:
+    automatic = all(link.aligner.params.method == "auto" for link in model.csi_links.values())
+    visits = _visits(model, before, takes, retaken)
+    health = before.health | judge_links(model, before, visits) if visits else before.health
+    if not automatic:  # An aligner corrects offsets itself, and `none` means none.
+        health = {link: replace(own, offset_db=0.0, noise_db=0.0) for link, own in health.items()}
+    state = replace(before, health=health)
+    if automatic:
+        state = _with_terms(model, state, before, takes, retaken, visits if learn else None)
+    health = state.health | missed_links(model, state, visits) if learn else dict(state.health)
+    if isinstance(scans := state.terms.get(Scans.name), Scans) and scans is not before.terms.get(Scans.name):
+        health[SCANS] = _scans_health(model, before.health_of(SCANS), scans)
+    drift = max((own.evidence for own in health.values()), default=before.drift)
+    return replace(state, health=health, drift=min(drift, 1.0))
+
+
+def _with_terms(
+    model: Model, state: State, before: State, takes: Sequence[Heard], retaken: Retaken, visits: Sequence[Visit] | None
+) -> State:
+    """The terms learn from the links that are not suspect. Without `visits`, they only check themselves."""
+    suspects = {link for link, own in state.health.items() if own.suspect and link != SCANS}
+    corrected = [model.corrected(heard, state) for heard in takes]
+    seen = sightings(model, state, visits or ())
+    remapped = {link for link in suspects if link in seen} | {
+        link for link, own in state.health.items() if own.remapped
+    }
+    session = Session(
+        model.area,
+        [own for heard in corrected if (own := {link: heard[link] for link in heard if link not in suspects})],
+        [(cell, model.corrected(heard, state)) for cell, heard in retaken],
+        seen,
+        remapped,
+        {link for link in suspects if not before.health_of(link).suspect},
+        model.misfit_limits,
+    )
+    terms = dict(state.terms)
+    for name, term in (model.terms | state.terms).items():
+        if (updated := term.check(session) if visits is None else term.update(session)) is not term:
+            terms[name] = updated
+    return replace(state, terms=terms, health=state.health | _repaired(model, state, session))
+
+
+def _repaired(model: Model, state: State, session: Session) -> dict[str, Health]:
+    """A suspect link has its say again once it has been mapped afresh from enough retaken points."""
+    health = {}
+    for link in session.changed:
+        points = {own.posterior.argmax() for own in session.sightings.get(link, ()) if own.labelled}
+        own = state.health_of(link)
+        health[link] = replace(
+            own, evidence=own.evidence * (len(points) < model.params.alarm.fewest_retaken), remapped=True
+        )
+    return health
+
+
+def distinct(model: Model, takes: Sequence[Heard]) -> list[Heard]:
+    """In their order: a few takes from each stay, so that dwelling crowds nothing out, and all those without CSI."""
+    by_link: dict[str, list[int]] = {}
+    for index, heard in enumerate(takes):
+        by_link.setdefault(strongest(heard), []).append(index)
+    kept = by_link.pop(SCANS, [])
+    for link, own in by_link.items():
+        stays = model.spots().stays(link, [takes[index][link] for index in own])
+        in_turn = [own[stay[turn]] for turn in range(TAKES_PER_STAY) for stay in stays if turn < len(stay)]
+        kept += in_turn[: model.params.alarm.most_visits]
+    return [takes[index] for index in sorted(kept)]
+
+
+def _visits(model: Model, state: State, takes: Sequence[Heard], retaken: Retaken) -> list[Visit]:
+    """Of the takes with CSI."""
+    every = [*retaken, *((None, heard) for heard in distinct(model, takes))]
+    return [Visit(model.aligned(heard, state), cell) for cell, heard in every if with_csi(heard)]
+
+
+def _scans_health(model: Model, before: Health, scans: Scans) -> Health:
+    """A visit that fits nowhere adds to the evidence, and one that fits takes as much from it."""
+    params, (unexplained, visits) = model.params.alarm, scans.unexplained
+    against = params.most_per_visit * (2 * unexplained - visits)
+    return Health(evidence=float(np.clip(params.memory * before.evidence + against / params.limit, 0, MOST_EVIDENCE)))
+
+
+def _digest(heard: Heard, cell: int | None = None) -> str:
+    parts = [heard[link].spectra.tobytes() for link in sorted(heard)]
+    if SCANS in heard:
+        parts += ["\n".join(heard[SCANS].aps).encode(), heard[SCANS].blocks["scan"].tobytes()]
+    return hashlib.sha256(b"".join(parts) + (b"" if cell is None else b"%d" % cell)).hexdigest()[:16]

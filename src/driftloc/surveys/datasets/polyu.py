@@ -1,4 +1,4 @@
-"""PolyU CSI_IPS_2020-21: eight positions on 23 days over ten weeks, recorded by an Intel 5300."""
+"""PolyU CSI_IPS_2020-21: eight positions on 25 days over four months, recorded by an Intel 5300."""
 
 import math
 import re

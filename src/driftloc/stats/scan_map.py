@@ -1,0 +1,252 @@
+"""The radio map of access points that give RSSI alone: where each is heard, how often, and how loudly.
+
+It is kept at nodes, which are cells a metre or two apart. Each access point has only those where it may be heard.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from driftloc.arrays import Floats, Ints
+from driftloc.options import option
+from driftloc.schema import stored
+from driftloc.stats.kriging import distances, matern, near_groups
+
+AROUND, NODES_PER_REACH, USUAL_REACH_M = 4, 2.5, 6.0
+CHANCES, HEARD, TOTAL = range(3)
+"""The columns of a tally: scans at a node, those that heard the access point, and the sum of their dBm."""
+MEAN, VARIANCE, SHARE = range(3)
+"""The columns of a field: a reading's dBm and dB², and the share of scans that hear it."""
+
+
+@dataclass(frozen=True)
+class ScanMapParams:
+    node_spacing: float = option(1.3, "The least metres between the nodes at which the map is kept.", gt=0)
+    scales: tuple[tuple[float, float], ...] = option(
+        ((30.0, 6.0), (10.0, 7.0), (2.5, 3.0)), "The parts of a level's variation, each as metres and dB.", min_length=1
+    )
+    fading_db: float = option(2.0, "What a node's readings share with no neighbour.", gt=0)
+    scatter_db: float = option(4.0, "Of one reading about the map.", gt=0)
+    degrees: float = option(4.0, "Of freedom of the Student t. Few make the map tolerant of outliers.", gt=0)
+    common_db: float = option(4.0, "How far all readings of a scan move together, by device, hand and body.", gt=0)
+    silence: float = option(0.1, "What a scan that misses an access point is worth, as a reading at the floor.", ge=0)
+    smoothing: tuple[tuple[float, float], ...] = option(
+        ((5.0, 1.0), (1.2, 3.0)),
+        "Being heard is averaged over these metres in turn, each time with the last average worth this many scans.",
+        min_length=1,
+    )
+    surprise: float = option(0.02, "The least chance of hearing an access point, or of missing it.", gt=0, lt=0.25)
+    most_nodes: int = option(200, "Of a floor, that one access point's levels are kriged from.", ge=3)
+    most_candidates: int = option(600, "Nodes, chosen by what is heard, at which a scan's levels are compared.", ge=1)
+
+
+@stored("places", "of_cell", "around", "weights", "stretch")
+@dataclass(frozen=True)
+class Nodes:
+    """places: metres [N, 3], as `Area.apart` gives them. of_cell: the nearest to each cell [C].
+
+    around, weights [C, k]: the nodes that each cell is interpolated from.
+    stretch: 1, or more where the survey is so sparse that averages must reach further.
+    """
+
+    places: Floats
+    of_cell: Ints
+    around: Ints
+    weights: Floats
+    stretch: float
+
+    @classmethod
+    def among(cls, cells: Floats, reach: float, spacing: float) -> "Nodes":
+        """Those of cells [C, 3] that are `spacing` metres apart, or less in an area of small `reach`. The first win."""
+        from scipy.spatial import KDTree  # A device lacks SciPy, and fits nothing.
+
+        places = cells[np.unique(near_groups(cells, min(spacing, reach / NODES_PER_REACH)))]
+        gaps, around = KDTree(places).query(cells, k=list(range(1, min(AROUND, len(places)) + 1)))
+        weights = (gaps + 0.05) ** -2.0
+        return cls(
+            places, around[:, 0], around, weights / weights.sum(axis=1)[:, None], max(1.0, reach / USUAL_REACH_M)
+        )
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def at_cells(self, values: Floats) -> Floats:
+        """[n, C] from [n, N]."""
+        return np.einsum("nck,ck->nc", values[:, self.around], self.weights)
+
+    def within(self, nodes: Ints, metres: float) -> Ints:
+        """Those near the box that holds `nodes`, on any floor."""
+        flat = self.places[:, :2]
+        beyond = np.maximum(np.maximum(flat[nodes].min(axis=0) - flat, flat - flat[nodes].max(axis=0)), 0)
+        return np.flatnonzero(np.hypot(*beyond.T) <= metres)
+
+
+@stored("nodes", "table", "box", "status", "offset_db", "missed", "presence")
+@dataclass(frozen=True)
+class AccessPoint:
+    """nodes: ascending, where it may be heard. table [nodes, 9]: a labelled tally, a tally of traffic, and a field.
+
+    box: the name that it shares with the other BSSIDs of one radio, or "".
+    status: ok as surveyed, or new or changed, and then mapped since. offset_db: how much louder it has become.
+    missed: how many visits should have heard it since it last was. presence: how much missing it counts, 0 if gone.
+    """
+
+    nodes: Ints
+    table: Floats
+    box: str = ""
+    status: str = "ok"
+    offset_db: float = 0.0
+    missed: float = 0.0
+    presence: float = 1.0
+
+    @classmethod
+    def unmapped(cls, status: str = "ok") -> "AccessPoint":
+        return cls(np.zeros(0, np.int32), np.zeros((0, 9), np.float32), status=status)
+
+    @property
+    def labelled(self) -> Floats:
+        return self.table[:, :3]
+
+    @property
+    def traffic(self) -> Floats:
+        return self.table[:, 3:6]
+
+    @property
+    def field(self) -> Floats:
+        return self.table[:, 6:]
+
+
+@dataclass(frozen=True)
+class Match:
+    """How well each node [N] explains one scan, in nats, and the dB that all its readings are then off by.
+
+    misfit: how badly the best node explains what was heard, in nats for each two readings.
+    """
+
+    log_likelihood: Floats
+    offset_db: Floats
+    misfit: float
+
+
+@stored("nodes", "aps", "floor_dbm", "chances", "device_db")
+@dataclass(frozen=True)
+class ScanMap:
+    """floor_dbm: below the weakest readings. chances: labelled and unlabelled scans at each node [N, 2].
+
+    device_db: how much louder everything reads than in the survey.
+    """
+
+    nodes: Nodes
+    aps: dict[str, AccessPoint]
+    floor_dbm: float
+    chances: Floats
+    device_db: float = 0.0
+
+    def match(self, names: Sequence[str], rssi: Floats, params: ScanMapParams) -> Match | None:
+        """Of one scan, in dBm and NaN where not heard. None if it hears no access point that is mapped."""
+        columns = [column for column in np.flatnonzero(np.isfinite(rssi)).tolist() if names[column] in self._say]
+        if not columns:
+            return None
+        aps, count = [self.aps[names[column]] for column in columns], len(self.nodes)
+        say, unsaid = np.array([self._say[names[column]] for column in columns], np.float32).T
+        nodes, field = np.concatenate([ap.nodes for ap in aps]), np.concatenate([ap.table for ap in aps])[:, 6:]
+        row = np.repeat(np.arange(len(aps)), [len(ap.nodes) for ap in aps])
+        heard = np.bincount(nodes, say[row] * np.log(field[:, SHARE] / params.surprise), count)
+        nats = heard + self._silence - np.bincount(nodes, unsaid[row] * np.log1p(-field[:, SHARE]), count)
+
+        candidates = np.argpartition(-nats, min(params.most_candidates, count) - 1)[: params.most_candidates]
+        slot = np.full(count, len(candidates))  # The last stands for all other nodes.
+        slot[candidates] = np.arange(len(candidates))
+        mean, variance = np.empty((2, len(aps), len(candidates) + 1), np.float32)
+        mean[:], variance[:] = self.floor_dbm, params.scatter_db**2
+        mean[row, slot[nodes]], variance[row, slot[nodes]] = field[:, MEAN], field[:, VARIANCE]
+        readings = (rssi[columns, None] - self.device_db).astype(np.float32)
+        levels, offset = _levels(readings - mean, variance, say, params)
+        levels[-1] = levels[:-1].min()
+        best = candidates[np.argmax(levels[:-1] + nats[candidates])]
+        misfit = -2 * ((levels[slot[best]] + heard[best]) / say.sum() + np.log(params.surprise))
+        return Match(nats + levels[slot], offset[slot] + self.device_db, float(misfit))
+
+    def field_of(self, ap: AccessPoint, params: ScanMapParams) -> Floats:
+        """At every node [N, 3]."""
+        field = np.tile(np.array([self.floor_dbm, params.scatter_db**2, params.surprise]), (len(self.nodes), 1))
+        field[ap.nodes] = ap.field
+        return field
+
+    @cached_property
+    def _say(self) -> Mapping[str, tuple[float, float]]:
+        """How much hearing each counts, and missing it. The BSSIDs of one box err together, and so share a say."""
+        boxes = {name: ap.box or name for name, ap in self.aps.items() if len(ap.nodes)}
+        sizes = Counter(box for name, box in boxes.items() if self.aps[name].presence)
+        shares = {name: max(1, sizes[box]) ** -0.5 for name, box in boxes.items()}
+        return {name: (share, share * self.aps[name].presence) for name, share in shares.items()}
+
+    @cached_property
+    def _silence(self) -> Floats:
+        """Nats [N] of hearing nothing at all."""
+        total = np.zeros(len(self.nodes))
+        for name, (_, say) in self._say.items():
+            total[self.aps[name].nodes] += say * np.log1p(-self.aps[name].field[:, SHARE])
+        return total
+
+
+def _levels(residual: Floats, variance: Floats, say: Floats, params: ScanMapParams) -> tuple[Floats, Floats]:
+    """Nats and the common offset in dB, each [c], of residuals [readings, c] in dB."""
+    degrees, precision = params.degrees, 1 / variance
+    for _ in range(2):  # Reweighted least squares, so that one wild reading cannot move the offset.
+        offset = say @ (precision * residual) / (say @ precision + params.common_db**-2)
+        precision = (degrees + 1) / (degrees * variance + (residual - offset) ** 2)
+    student = (degrees + 1) * np.log(precision * variance * (degrees / (degrees + 1)))
+    return (say @ (student - np.log(variance / params.scatter_db**2)) - (offset / params.common_db) ** 2) / 2, offset
+
+
+def mapped(ap: AccessPoint, nodes: Nodes, floor_dbm: float, params: ScanMapParams) -> AccessPoint:
+    """With the field that its tallies give, and without the nodes where it is surely not heard."""
+    tally, table = (ap.labelled + ap.traffic).astype(float), ap.table.copy()
+    missed = params.silence * np.maximum(tally[:, CHANCES] - tally[:, HEARD], 0)
+    weight = tally[:, HEARD] + missed + 1e-9
+    level = (tally[:, TOTAL] + missed * floor_dbm) / weight
+    # Where nothing is known, it is like its own average, so that unvisited places neither attract nor repel.
+    usual_share = min(0.5, tally[:, HEARD].sum() / tally[:, CHANCES].sum())
+    usual_level = tally[:, TOTAL].sum() / tally[:, HEARD].sum()
+    places = nodes.places[ap.nodes]
+    for height in np.unique(places[:, 2]):
+        rows = np.flatnonzero(places[:, 2] == height)
+        flat = (places[rows, :2] - places[rows[0], :2]).astype(np.float32)
+        table[rows, 6 + SHARE] = share = _share(tally[rows], flat / nodes.stretch, usual_share, params)
+        near = (share > 2 * params.surprise) | (tally[rows, HEARD] > params.surprise)
+        table[rows[~near], 6 + SHARE] = 0
+        if near.any():
+            mean, doubt = _kriged(level[rows[near]], weight[rows[near]], flat[near], usual_level, params)
+            # Kriging's variance is largest where points are held out, so in validation it would point to the truth.
+            variance = params.scatter_db**2 + doubt * (ap.status != "ok")
+            table[rows[near], 6 + MEAN], table[rows[near], 6 + VARIANCE] = mean, variance
+    kept = table[:, 6 + SHARE] > 0
+    return replace(ap, nodes=ap.nodes[kept].astype(np.int32), table=table[kept])
+
+
+def _share(tally: Floats, places: Floats, usual: float, params: ScanMapParams) -> Floats:
+    """Of the scans at places [n, 2] that hear it [n]."""
+    tried = tally[:, CHANCES] > 0
+    squares, share = distances(places, places[tried]) ** 2, np.full(len(places), usual)
+    for metres, prior in params.smoothing:
+        chances, heard = (np.exp(np.maximum(squares / (-2 * metres**2), -30)) @ tally[tried, :TOTAL]).T
+        share = (heard + prior * share) / (chances + prior)
+    return params.surprise + (1 - 2 * params.surprise) * np.minimum(share, 1)
+
+
+def _kriged(
+    level: Floats, weight: Floats, places: Floats, usual: float, params: ScanMapParams
+) -> tuple[Floats, Floats]:
+    """The mean in dBm and its variance, each [n], from the `level` [n] of `weight` [n] readings at places [n, 2]."""
+    used = np.argsort(-weight, kind="stable")[: min(params.most_nodes, int(np.sum(weight > 1e-3)))]
+    level, weight, apart = level[used], weight[used], distances(places, places[used])
+    covariance = np.sum([spread**2 * matern(apart / metres) for metres, spread in params.scales], axis=0, dtype=float)
+    trust = np.minimum(weight, 1)
+    centre = (trust @ level + usual) / (trust.sum() + 1)
+    gain = covariance @ np.linalg.inv(covariance[used] + np.diag(params.fading_db**2 + params.scatter_db**2 / weight))
+    prior = sum(spread**2 for _, spread in params.scales)
+    return centre + gain @ (level - centre), np.maximum(prior - (gain * covariance).sum(axis=1), 0)

@@ -1,0 +1,149 @@
+"""Links with CSI: offsets, the alarm, access points that come and go, and repair."""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from offices import OFFICE, table_of
+
+from driftloc import Locator
+from driftloc.captures.reader import decode_capture
+from driftloc.live.watch import DriftWatch
+from driftloc.model.state import Health, State
+from driftloc.surveys.simulator.site import simulate
+from driftloc.upkeep.adaptation import adapt
+from driftloc.upkeep.status import status
+from studies import faults
+
+FIRST, SECOND, THIRD = (f"02:00:00:00:00:0{number}" for number in (1, 2, 3))
+
+
+def later(**changes):
+    return [own for own in simulate(replace(OFFICE, test_packets=50, **changes)) if own.role == "test"]
+
+
+def observed(model, captures, change=lambda take: take):
+    takes = ({own.transmitter: own for own in decode_capture(capture.pcap()).streams()} for capture in captures)
+    return [model.observe(change(take).values()) for take in takes]
+
+
+def scores(model, state, heard, captures):
+    """The mean error, and the share within the radius."""
+    fixes = [model.fix(own, state) for own in heard]
+    errors = np.array([np.hypot(fix.x - own.x, fix.y - own.y) for fix, own in zip(fixes, captures, strict=True)])
+    return errors.mean(), np.mean(errors <= [fix.radius_90 for fix in fixes])
+
+
+def words(model, state):
+    return [own["status"] for own in status(model, state)["links"].values()]
+
+
+def test_healthy_traffic_is_left_alone_from_wherever_it_comes(office):
+    _, test, locator = office
+    model, heard = locator.model, observed(locator.model, test)
+    for part in (heard, [own for own, capture in zip(heard, test, strict=True) if capture.x < 6], heard[:1] * 30):
+        state = adapt(model, State(), part)
+        assert (words(model, state), state.alarm, status(model, state)["retake"]) == (["ok"] * 3, False, [])
+
+
+def test_changes_of_power_are_measured_and_taken_out(office):
+    model, captures = office[2].model, later(power_db={1: -10.0, 2: 7.0})
+    heard = observed(model, captures)
+    state = adapt(model, State(), heard[20:])
+    assert [own["offset_db"] for own in status(model, state)["links"].values()] == pytest.approx([-10, 7, 0], abs=2.5)
+    assert (words(model, state), state.alarm) == (["offset", "offset", "ok"], False)
+    assert (
+        scores(model, state, heard[:20], captures[:20])[0] < 0.7 * scores(model, State(), heard[:20], captures[:20])[0]
+    )
+    assert words(model, adapt(model, state, observed(model, office[1]))) == ["ok"] * 3, "and forgotten when they end"
+
+
+def test_another_device_shifts_every_link(office):
+    _, test, locator = office
+    heard = observed(locator.model, test, lambda take: faults.shifted(take, dict.fromkeys(take, -8)))
+    assert status(locator.model, adapt(locator.model, State(), heard))["device_offset_db"] == pytest.approx(-8, abs=1.5)
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda take: faults.garbled(take, FIRST, np.random.default_rng(0)), ["changed", "ok", "ok"]),
+        (lambda take: faults.renamed(take, {FIRST: SECOND, SECOND: FIRST}), ["changed", "changed", "ok"]),
+    ],
+    ids=["noise", "swapped"],
+)
+def test_a_broken_link_is_named_within_one_session(office, change, expected):
+    _, test, locator = office
+    state = adapt(locator.model, State(), observed(locator.model, test, change))
+    assert (words(locator.model, state), state.alarm) == (expected, True)
+
+
+@pytest.mark.slow
+def test_a_moved_access_point_loses_its_say_and_retaken_points_give_it_back(office, tmp_path):
+    model, captures = office[2].model, later(moved=(1,), test_points=80)
+    heard = observed(model, captures)
+    locator = Locator(model, adapt(model, State(), heard[::2]))
+    assert (words(model, locator.state), locator.state.alarm) == (["changed", "ok", "ok"], True)
+    frozen, silenced = (scores(model, state, heard[1::2], captures[1::2]) for state in (State(), locator.state))
+    assert (silenced[0] < 0.9 * frozen[0], silenced[1] > max(0.85, frozen[1])) == (True, True)
+
+    advised = [(own["x"], own["y"]) for own in locator.status()["retake"]]
+    retaken = {
+        id(own): own for x, y in advised for own in [min(captures[::2], key=lambda own: np.hypot(own.x - x, own.y - y))]
+    }
+    locator.adapt(table_of(retaken.values(), tmp_path))
+    assert (locator.state.alarm, locator.status()["links"][FIRST]["has_say"]) == (False, True)
+    assert scores(model, locator.state, heard[1::2], captures[1::2])[0] < 0.95 * silenced[0]
+
+
+def test_an_answer_from_suspect_links_alone_is_a_guess_with_a_wide_radius(office):
+    _, test, locator = office
+    model, (heard,) = locator.model, observed(locator.model, test[:1])
+    sure, guess = model.fix(heard), model.fix(heard, State(health=dict.fromkeys(heard, Health(evidence=1))))
+    assert (guess.x, guess.y, sure.familiar, guess.familiar) == (sure.x, sure.y, True, False)
+    assert guess.radius_90 > max(7, sure.radius_90)
+
+
+@pytest.mark.slow
+def test_one_under_a_new_address_is_mapped_by_the_others_and_a_phone_is_not(office):
+    model, captures, rng = office[2].model, later(test_points=100), np.random.default_rng(0)
+
+    def replaced(take):
+        phone = replace(take[THIRD], transmitter="phone", rssi=0 * take[THIRD].rssi + rng.normal(-45, 3))
+        return faults.renamed(take, {FIRST: "new"}) | {"phone": phone}
+
+    heard = observed(model, captures, replaced)
+    state = adapt(model, State(), heard[::2])
+    links = status(model, state)["links"]
+    assert (links[FIRST]["status"], links["new"], links["phone"]["has_say"]) == (
+        "gone",
+        {"status": "new", "offset_db": 0, "has_say": True},
+        False,
+    )
+    without = replace(state, terms=state.terms | {"rssi": replace(state.terms["rssi"], adopted={})})
+    assert scores(model, state, heard[1::2], captures[1::2])[0] < scores(model, without, heard[1::2], captures[1::2])[0]
+
+
+def test_track_corrects_an_offset_and_silences_a_link_with_nothing_adapted(office):
+    _, test, locator = office
+    model = locator.model
+
+    def broken(take):
+        return faults.shifted(faults.garbled(take, FIRST, np.random.default_rng(0)), {SECOND: 12})
+
+    watch = DriftWatch(model, before := State())
+    for count, heard in enumerate(islice(observed(model, test, broken), 30), 1):
+        watch.add(heard)
+        assert watch.state.alarm == (count >= 4)
+    assert (words(model, watch.state), watch.learnt) == (["changed", "offset", "ok"], before)
+
+
+def test_advised_points_lie_closer_to_the_rest_than_random_ones_do(office):
+    area, rng = office[2].model.area, np.random.default_rng(0)
+
+    def gap(points):
+        return np.linalg.norm(area.cells[:, None] - area.cells[points], axis=2).min(axis=1).mean()
+
+    chance = [gap(rng.choice(area.points, 6, replace=False)) for _ in range(50)]
+    assert gap(area.spread_evenly(np.arange(area.points), 6)) < np.quantile(chance, 0.1)
