@@ -260,7 +260,7 @@ terms:
     # New transmitters of CSI that are mapped, by their RSSI alone.
     most_adopted: 32
   scans:
-    # The least metres between the nodes at which the map is kept.
+    # Metres between the nodes at which the map is kept, in a usual survey.
     node_spacing: 1.3
     # The parts of a level's variation, each as metres and dB.
     scales: [[30.0, 6.0], [10.0, 7.0], [2.5, 3.0]]
@@ -431,6 +431,8 @@ alarm:
   memory: 0.5
   # Visits this near, as a share of the area's reach, err alike.
   same_error: 0.15
+  # Traffic counts less if it ranges over less than this share of a link.
+  wide_traffic: 0.6
   # Of a session, for each strongest link, on which links are judged.
   most_visits: 48
   # Of a link's RSSI or noise floor, that is looked for.

@@ -46,6 +46,7 @@ def describe(found: dict[str, Any]) -> Iterator[str]:
     if not found["retake"]:
         yield "Nothing to retake."
         return
-    yield "Retake these points, the first ones first, and give them to `driftloc adapt --table` with their x and y:"
+    lead = "Retake these points" if found["alarm"] else "Nothing is urgent. To help upkeep, retake these points"
+    yield f"{lead}, in this order, and give them to `driftloc adapt --table` with their x and y:"
     for place in found["retake"]:
         yield f"  x {place['x']:g}, y {place['y']:g}" + (f", floor {place['floor']}" if place["floor"] else "")

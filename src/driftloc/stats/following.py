@@ -31,7 +31,7 @@ class FollowingParams:
 @stored("posteriors", "labelled", "values", "expected", "doubt")
 @dataclass(frozen=True)
 class Sightings:
-    """posteriors: where each was, over a sample of the link's cells [n, m]. labelled: whether it is a retaken point [n].
+    """posteriors: where each was, over a sample of the link's cells [n, m]. labelled: whether it was retaken [n].
 
     values [n, D]: along the map's directions. expected, doubt [n, D]: their mean and its variance by the survey's map.
     """

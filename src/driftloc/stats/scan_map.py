@@ -1,6 +1,6 @@
 """The radio map of access points that give RSSI alone: where each is heard, how often, and how loudly.
 
-It is kept at nodes, which are cells a metre or two apart. Each access point has only those where it may be heard.
+It is kept at nodes, which are an even sample of the cells. Each access point has only those where it may be heard.
 """
 
 from collections import Counter
@@ -15,7 +15,8 @@ from driftloc.options import option
 from driftloc.schema import stored
 from driftloc.stats.kriging import distances, matern, near_groups
 
-AROUND, NODES_PER_REACH, USUAL_REACH_M = 4, 2.5, 6.0
+AROUND, USUAL_REACH_M = 4, 6.0
+NODES_PER_REACH = 4.5, 2.5  # With fewer, answers would snap to the reference points, which flatters validation.
 CHANCES, HEARD, TOTAL = range(3)
 """The columns of a tally: scans at a node, those that heard the access point, and the sum of their dBm."""
 MEAN, VARIANCE, SHARE = range(3)
@@ -24,7 +25,7 @@ MEAN, VARIANCE, SHARE = range(3)
 
 @dataclass(frozen=True)
 class ScanMapParams:
-    node_spacing: float = option(1.3, "The least metres between the nodes at which the map is kept.", gt=0)
+    node_spacing: float = option(1.3, "Metres between the nodes at which the map is kept, in a usual survey.", gt=0)
     scales: tuple[tuple[float, float], ...] = option(
         ((30.0, 6.0), (10.0, 7.0), (2.5, 3.0)), "The parts of a level's variation, each as metres and dB.", min_length=1
     )
@@ -60,10 +61,10 @@ class Nodes:
 
     @classmethod
     def among(cls, cells: Floats, reach: float, spacing: float) -> "Nodes":
-        """Those of cells [C, 3] that are `spacing` metres apart, or less in an area of small `reach`. The first win."""
+        """Those of cells [C, 3] that are `spacing` metres apart, as far as the area's `reach` allows. The first win."""
         from scipy.spatial import KDTree  # A device lacks SciPy, and fits nothing.
 
-        places = cells[np.unique(near_groups(cells, min(spacing, reach / NODES_PER_REACH)))]
+        places = cells[np.unique(near_groups(cells, float(np.clip(spacing, *np.divide(reach, NODES_PER_REACH)))))]
         gaps, around = KDTree(places).query(cells, k=list(range(1, min(AROUND, len(places)) + 1)))
         weights = (gaps + 0.05) ** -2.0
         return cls(

@@ -48,28 +48,26 @@ class ScanSet:
     def repeats(self, other: "ScanSet", decibels: float) -> Ints:
         """For each scan [n], how many of `other` differ from it as little as repeats with that scatter do."""
         both = ScanSet.joined([(self.names, self.rssi), (other.names, other.rssi)]).rssi
-        together, overlap, squares, _ = _compared(both[: len(self)], both[len(self) :])
-        return ((overlap >= OVERLAP) & (squares <= 2 * decibels**2 * together)).sum(axis=1)
+        has = np.isfinite(both).astype(np.float32)
+        together, sizes = has[: len(self)] @ has[len(self) :].T, has.sum(axis=1)
+        counts = np.zeros(len(self), int)
+        for row, shared in enumerate(together):
+            (alike,) = np.nonzero(shared >= OVERLAP * np.maximum(sizes[row] + sizes[len(self) :] - shared, 1))
+            (columns,) = np.nonzero(has[row])
+            squares = np.nansum((both[np.ix_(len(self) + alike, columns)] - both[row, columns]) ** 2, axis=1)
+            counts[row] = np.sum(squares <= 2 * decibels**2 * shared[alike])
+        return counts
 
     def boxes(self, decibels: float) -> dict[str, str]:
         """For BSSIDs that are heard together and rise and fall together to within `decibels`, the first one's name."""
-        together, overlap, squares, sums = _compared(self.rssi.T, self.rssi.T)
-        steady = squares * together - sums**2 <= (decibels * together) ** 2
-        alike = (together >= FEWEST_TOGETHER) & (overlap >= OVERLAP) & steady
+        has = np.isfinite(self.rssi).astype(np.float32)
+        together, sizes = has.T @ has, has.sum(axis=0)
+        alike = (together >= FEWEST_TOGETHER) & (together >= OVERLAP * (sizes[:, None] + sizes - together))
+        for column, (rows, rssi) in enumerate(self.readings.values()):
+            (others,) = np.nonzero(alike[column])
+            alike[column, others] = np.nanstd(self.rssi[np.ix_(rows, others)] - rssi[:, None], axis=0) <= decibels
         boxes: dict[str, str] = {}
         for name, own in zip(self.names, alike, strict=True):
             for column in np.flatnonzero(own).tolist() if name not in boxes and own.sum() > 1 else ():
                 boxes.setdefault(self.names[column], name)
         return boxes
-
-
-def _compared(first: Floats, second: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """For rows [n, d] against rows [m, d], each [n, m]: the values that both have, as a count and as a share of
-    those that either has; and the sums of their squared differences and of their differences.
-    """
-    has, other_has = (np.isfinite(rows).astype(np.float32) for rows in (first, second))
-    own, other = (np.nan_to_num(rows + np.float32(70)) for rows in (first, second))  # Centred, for float32's sake.
-    together = has @ other_has.T
-    either = np.maximum(has.sum(axis=1)[:, None] + other_has.sum(axis=1) - together, 1)
-    squares = own**2 @ other_has.T + has @ (other**2).T - 2 * own @ other.T
-    return together, together / either, squares, own @ other_has.T - has @ other.T
