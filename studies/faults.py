@@ -7,10 +7,11 @@ import numpy as np
 
 from driftloc.arrays import Floats
 from driftloc.captures.stream import SCANS, Stream, scans_of
+from driftloc.model.model import Link
 from driftloc.physics.spectra import power
 
 Take = Mapping[str, Stream]
-NOISE_PER_RESIDUAL = 3.0  # The block `noise` holds only the part of white noise that no plausible delay explains.
+PROBE = 20.0  # Of the measured floor: the noise that is tried first, to see how far it moves that.
 
 
 def access_points(take: Take) -> Collection[str]:
@@ -47,10 +48,16 @@ def garbled(take: Take, ap: str, rng: np.random.Generator) -> Take:
     return {link: _with_noise(own, lambda level: level, rng, 0) if link == ap else own for link, own in take.items()}
 
 
-def noisier(stream: Stream, noise_db: Floats, decibels: float, rng: np.random.Generator) -> Stream:
-    """With white noise that raises its noise floor by `decibels`. noise_db: its block `noise`, against its power."""
-    share = 10 ** (float(np.median(noise_db)) / 10) * (10 ** (decibels / 10) - 1) * NOISE_PER_RESIDUAL
-    return _with_noise(stream, lambda level: level * share, rng, 1)
+def noisier(stream: Stream, link: Link, decibels: float, rng: np.random.Generator) -> Stream:
+    """With white noise that raises the noise floor that its `link` measures by about `decibels`."""
+
+    def floor(own: Stream) -> float:
+        return float(10 ** (link.observe(own).blocks["noise"].mean() / 10))
+
+    before = floor(stream)
+    probe = PROBE * before
+    rise = floor(_with_noise(stream, lambda level: level * probe, rng, 1)) / before - 1
+    return _with_noise(stream, lambda level: level * probe * (10 ** (decibels / 10) - 1) / rise, rng, 1)
 
 
 def _with_noise(stream: Stream, strength: Callable[[Floats], Floats], rng: np.random.Generator, kept: int) -> Stream:

@@ -181,9 +181,9 @@ def offsets(traffic: Traffic, largest_db: float, noisy: bool, trial: int) -> dic
     rng, model = np.random.default_rng(trial), traffic.model
     shifts = {link: float(rng.uniform(-largest_db, largest_db)) for link in model.csi_links}
     takes = {take: dict(faults.shifted(traffic.takes[take], shifts)) for take in traffic.sessions[0]}
-    for take, streams in takes.items() if noisy else ():
+    for streams in takes.values() if noisy else ():
         for link in (link for link in streams if shifts[link] < 0):
-            streams[link] = faults.noisier(streams[link], traffic.heard[take][link].blocks["noise"], -shifts[link], rng)
+            streams[link] = faults.noisier(streams[link], model.links[link], -shifts[link], rng)
     heard = traffic.observed(takes)
     for take, own in heard.items() if noisy else ():  # Noise cannot be taken out of packets, so it leaves the features.
         heard[take] = {

@@ -147,7 +147,9 @@ def test_the_view_works_without_a_test_capture_of_the_same_point(tiny_site, tmp_
 def test_an_alarm_and_a_leak_are_announced_before_the_figures(tiny_site, tmp_path):
     def opening(alarm, warnings):
         for name, change in {
-            "stages/adapt": {"sessions": {"later": {"captures": 1, "drift": float(alarm), "alarm": alarm}}},
+            "stages/adapt": {
+                "sessions": {"later": {"captures": 1, "drift": float(alarm), "alarm": alarm, "links": {}}}
+            },
             "probes": {"warnings": warnings},
         }.items():
             site.write_metrics(name, read_json(site.reports / f"{name}.json") | change)

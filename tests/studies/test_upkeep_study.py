@@ -12,9 +12,10 @@ from studies.upkeep_trials import FAULTS, GUARDS
 def test_added_noise_raises_the_floor_by_about_as_much_as_was_asked(office):
     _, test, locator = office
     stream = decode_capture(test[0].pcap()).streams()[0]
-    observe = locator.model.links[stream.transmitter].observe
-    before = observe(stream).blocks["noise"]
-    after = observe(faults.noisier(stream, before, 8, np.random.default_rng(0))).blocks["noise"]
+    link = locator.model.links[stream.transmitter]
+    before, after = (
+        link.observe(own).blocks["noise"] for own in (stream, faults.noisier(stream, link, 8, np.random.default_rng(0)))
+    )
     assert np.mean(after - before) == pytest.approx(8, abs=2)
 
 

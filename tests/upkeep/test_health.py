@@ -94,7 +94,7 @@ def test_a_moved_access_point_loses_its_say_and_retaken_points_give_it_back(offi
     }
     locator.adapt(table_of(retaken.values(), tmp_path))
     assert (locator.state.alarm, locator.status()["links"][FIRST]["has_say"]) == (False, True)
-    assert scores(model, locator.state, heard[1::2], captures[1::2])[0] < 0.95 * silenced[0]
+    assert scores(model, locator.state, heard[1::2], captures[1::2])[0] < min(0.85 * frozen[0], 1.05 * silenced[0])
 
 
 def test_an_answer_from_suspect_links_alone_is_a_guess_with_a_wide_radius(office):

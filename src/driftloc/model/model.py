@@ -185,11 +185,13 @@ class Model:
         fusions = {name: self.fusions[default if name == "default" else name] for name in methods}
         posteriors = []
         on_spots: dict[bool, SpotEvidence] = {}
+        # The fingerprints of a link that has changed would speak against every spot that has not been retaken.
+        marked = {link: bursts for link, bursts in csi.items() if not state.health_of(link).remapped} or csi
         for fusion in fusions.values():
             # A fingerprint holds RSSI too, which a method that does without it must not see.
             hidden = has_rssi and not self._rssi_terms & fusion.weights.keys()
             if fusion.spots and csi and hidden not in on_spots:
-                on_spots[hidden] = gather_spots(_without_rssi(csi) if hidden else csi, self.spots(state), pooled)
+                on_spots[hidden] = gather_spots(_without_rssi(marked) if hidden else marked, self.spots(state), pooled)
             posteriors.append(fusion.posterior(evidence, on_spots.get(hidden) if fusion.spots else None, params))
         found = self.summarise(np.array(posteriors), evidence.cells, list(fusions.values()), evidence.own_answers)
         found = [self._as_guess(answer) for answer in found] if guess or not (csi or usable) else found

@@ -118,7 +118,12 @@ class _Trial:
         share = spots.links[link].share * np.array([self._visits[row].cell is None for row in own.rows])
         explained = np.log(share * np.array(on_spot) + (1 - share) * agreed + 1e-300) - own.misfits(offset, noise)
         against = -np.clip(explained, -params.most_per_visit, params.most_per_visit) - params.slack
-        unrelated = np.where(own.junk, params.most_per_visit, against * self._worth(link, others + sum(sources))).sum()
+        # Fingerprints err apart from each other however near their spots lie, unless the antenna has not moved.
+        apart = np.ones(len(own.rows))
+        for stay in spots.stays(link, [self._visits[row].heard[link] for row in own.rows]):
+            apart[stay] = 1 / len(stay)
+        worth = share * apart + (1 - share) * self._worth(link, others + sum(sources))
+        unrelated = np.where(own.junk, params.most_per_visit, against * worth).sum()
         if not np.ptp(others, axis=1).any() or not len(moved := own.maps.if_moved(own.blocks["rssi"])):
             return float(unrelated)
         curve = self._curve(
