@@ -16,7 +16,7 @@ from driftloc.model.state import State
 from driftloc.steps.coral import CoralParams
 from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.upkeep.adaptation import adapt
-from driftloc.upkeep.health import agreement
+from driftloc.upkeep.changes import agreement
 
 # The command on a device, killed outright once it has written part of the new state.
 KILLED = """import os, signal, sys, zipfile

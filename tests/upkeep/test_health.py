@@ -79,6 +79,16 @@ def test_a_broken_link_is_named_within_one_session(office, change, expected):
     assert (words(locator.model, state), state.alarm) == (expected, True)
 
 
+def test_a_link_that_was_broken_for_a_while_is_as_surveyed_afterwards(office):
+    _, test, locator = office
+    model = locator.model
+    state = adapt(
+        model, State(), observed(model, test, lambda take: faults.garbled(take, FIRST, np.random.default_rng(0)))
+    )
+    state = adapt(model, state, observed(model, test))
+    assert (words(model, state), state.alarm) == (["ok"] * 3, False)
+
+
 @pytest.mark.slow
 def test_a_moved_access_point_loses_its_say_and_retaken_points_give_it_back(office, tmp_path):
     model, captures = office[2].model, later(moved=(1,), test_points=80)

@@ -14,13 +14,14 @@ MOST_EVIDENCE = 3.0  # So that one session which says nothing does not clear a l
 ALARM = "the survey no longer explains this traffic. `driftloc status` says what has changed and what to retake."
 
 
-@stored("offset_db", "noise_db", "evidence", "missed", "remapped")
+@stored("offset_db", "noise_db", "evidence", "missed", "remapped", "broken")
 @dataclass(frozen=True)
 class Health:
     """Of one link. offset_db, noise_db: how much higher its RSSI and its noise floor read than in the survey.
 
     evidence: that its maps no longer hold, as a share of what makes it suspect.
     missed: visits that should have heard it since one did. remapped: whether it has been mapped afresh.
+    broken: whether its CSI is like nothing in the survey, and so is not to be learnt from.
     """
 
     offset_db: float = 0.0
@@ -28,6 +29,7 @@ class Health:
     evidence: float = 0.0
     missed: float = 0.0
     remapped: bool = False
+    broken: bool = False
 
     @property
     def suspect(self) -> bool:

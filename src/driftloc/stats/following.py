@@ -87,8 +87,8 @@ def followed(
             level, wide = values.mean(), max(afresh[direction], own)
             if (anew := _nats(values - level, wide * among + np.diag(crowd * own))) > nats:
                 nats, field, residual, noise, base, restarted = anew, wide, values - level, crowd * own, level, True
-        # The map of a link that has changed gets no benefit of the doubt.
-        if nats - unchanged > (0 if afresh is not None and np.ptp(surveyed.mean) else needed):
+        # The map of a link that has changed gets less benefit of the doubt.
+        if nats - unchanged > needed / (2 if afresh is not None and np.ptp(surveyed.mean) else 1):
             gain = field * across @ np.linalg.inv(field * among + np.diag(noise))
             doubt = field * np.maximum(1 - (gain * across).sum(axis=1), 0)
             mean[:, direction], moved = base + gain @ residual, True

@@ -33,6 +33,10 @@ class LinkMap:
     seen: Sightings | None = None
 
     @property
+    def has_moved(self) -> bool:
+        return self.surveyed is not None and not np.array_equal(self.radio_map.mean, self.surveyed.mean)
+
+    @property
     def has_say(self) -> bool:
         """Whether it tells any places apart."""
         return bool(np.ptp(self.radio_map.mean))
@@ -76,6 +80,8 @@ class MapTerm(Term):
         for link, own in self.maps.items():
             if link in session.newly_changed:
                 maps[link] = own = replace(own, seen=None)
+            if link in session.recovered:
+                maps[link] = own = LinkMap(own.blocks, own.surveyed or own.radio_map)
             if seen := [each for each in session.sightings.get(link, ()) if each.still or not at_rest]:
                 features = np.array([each.bursts.side_by_side(own.blocks).mean(axis=0) for each in seen])
                 maps[link] = own.following(features, seen, session.area.cells_of(link), link in session.changed, params)
@@ -126,7 +132,7 @@ class MultipathMap(MapTerm):
         return super().log_likelihood(link, bursts) if bursts.packets.sum() >= self.fewest(self.params) else None
 
     def update(self, session: Session) -> Self:
-        return replace(self, maps=self.followed(session, self.params, at_rest=True)) if session.sightings else self
+        return replace(self, maps=self.followed(session, self.params, at_rest=True)) if session.moves_maps else self
 
     @staticmethod
     def fewest(params: MultipathMapParams) -> int:
@@ -189,7 +195,7 @@ class RssiMap(MapTerm):
         return np.sum(said, axis=0) if said else None
 
     def update(self, session: Session) -> Self:
-        if not session.sightings:
+        if not session.moves_maps:
             return self
         return replace(self, maps=self.followed(session, self.params, at_rest=False), adopted=self._adopting(session))
 

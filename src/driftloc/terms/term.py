@@ -37,7 +37,7 @@ class Session:
 
     takes: the unlabelled ones, without links that are suspect. retaken: takes with the cell that each is in.
     sightings: by link. changed: the links whose surveyed maps may be worthless. newly_changed: those that were
-    sound until now. misfit_limits: the model's.
+    sound until now. recovered: those that turn out to be as surveyed after all. misfit_limits: the model's.
     """
 
     area: Area
@@ -46,7 +46,12 @@ class Session:
     sightings: Mapping[str, Sequence[Sighting]] = field(default_factory=dict)
     changed: Collection[str] = ()
     newly_changed: Collection[str] = ()
+    recovered: Collection[str] = ()
     misfit_limits: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def moves_maps(self) -> bool:
+        return bool(self.sightings or self.recovered)
 
 
 class Term(ABC):

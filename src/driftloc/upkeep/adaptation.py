@@ -11,6 +11,7 @@ from driftloc.model.model import Model
 from driftloc.model.state import MOST_EVIDENCE, Health, State
 from driftloc.steps.bursts import Heard, strongest, with_csi
 from driftloc.steps.coral import Alignment
+from driftloc.terms.maps import RssiMap
 from driftloc.terms.scans import Scans
 from driftloc.terms.term import Session
 from driftloc.upkeep.evidence import Visit
@@ -76,19 +77,23 @@ def _with_terms(
 ) -> State:
     """The terms learn from the links that are not suspect. Without `visits`, they only check themselves."""
     suspects = {link for link, own in state.health.items() if own.suspect and link != SCANS}
-    corrected = [model.corrected(heard, state) for heard in takes]
+    corrected, rssi = [model.corrected(heard, state) for heard in takes], (model.terms | state.terms)[RssiMap.name]
+    assert isinstance(rssi, RssiMap)
+    remapped = {link for link, own in state.health.items() if own.remapped}
+    recovered = {link for link in remapped - suspects if link in rssi.maps and not rssi.maps[link].has_moved}
+    state = replace(
+        state, health=state.health | {link: replace(state.health[link], remapped=False) for link in sorted(recovered)}
+    )
     seen = sightings(model, state, visits or ())
-    remapped = {link for link in suspects if link in seen} | {
-        link for link, own in state.health.items() if own.remapped
-    }
     session = Session(
         model.area,
-        [own for heard in corrected if (own := {link: heard[link] for link in heard if link not in suspects})],
-        [(cell, model.corrected(heard, state)) for cell, heard in retaken],
-        seen,
-        remapped,
-        {link for link in suspects if not before.health_of(link).suspect},
-        model.misfit_limits,
+        takes=[own for heard in corrected if (own := {link: heard[link] for link in heard if link not in suspects})],
+        retaken=[(cell, model.corrected(heard, state)) for cell, heard in retaken],
+        sightings=seen,
+        changed=(suspects & seen.keys()) | (remapped - recovered),
+        newly_changed={link for link in suspects if not before.health_of(link).suspect},
+        recovered=recovered,
+        misfit_limits=model.misfit_limits,
     )
     terms = dict(state.terms)
     for name, term in (model.terms | state.terms).items():
@@ -100,7 +105,7 @@ def _with_terms(
 def _repaired(model: Model, state: State, session: Session) -> dict[str, Health]:
     """A suspect link has its say again once it has been mapped afresh from enough retaken points."""
     health = {}
-    for link in session.changed:
+    for link in sorted(session.changed):
         points = {own.posterior.argmax() for own in session.sightings.get(link, ()) if own.labelled}
         own = state.health_of(link)
         health[link] = replace(

@@ -32,7 +32,10 @@ class Visit:
 
 
 class LinkMaps:
-    """One link's maps, at those `columns` of a session's cells that it has, which lie at `places` [c, 3]."""
+    """One link's maps, at those `columns` of a session's cells that it has, which lie at `places` [c, 3].
+
+    Links whose maps have one `shape` can be read by each other's.
+    """
 
     def __init__(self, model: Model, state: State, link: str, cells: Ints) -> None:
         support = model.area.support[link]
@@ -45,6 +48,9 @@ class LinkMaps:
                 self._maps[name] = LinkMap(
                     found.blocks, replace(whole, mean=whole.mean[own], variance=whole.variance[own])
                 )
+
+        self.centre = self.places.mean(axis=0)
+        self.shape = {name: each.radio_map.projection.shape for name, each in self._maps.items()}
 
     def nats(self, term: str, variants: Sequence[Blocks]) -> Floats:
         """[variants, n, c] of blocks that are each [n, width]. It is 0 if the link has no such map."""
@@ -75,10 +81,6 @@ class LinkMaps:
         inside = np.hstack([np.ones((len(gaps), 1)), *(gaps <= own * self._reach for own in REGION_REACHES)])
         prior = np.append(0.5, np.full(inside.shape[1] - 1, 0.5 / (inside.shape[1] - 1)))
         return inside / inside.sum(axis=0), np.log(prior)
-
-    def shape(self) -> dict[str, tuple[int, ...]]:
-        """Links whose maps have one shape can be read by each other's."""
-        return {name: own.radio_map.projection.shape for name, own in self._maps.items()}
 
 
 class LinkEvidence:

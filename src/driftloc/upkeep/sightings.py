@@ -29,7 +29,7 @@ def sightings(model: Model, state: State, visits: Sequence[Visit]) -> dict[str, 
             still = True
             if visit.cell is not None:
                 posterior[visit.cell] = 1
-            elif link != STRANGERS and not state.health_of(link).changed:
+            elif link != STRANGERS and (state.health_of(link).broken or not state.health_of(link).changed):
                 continue
             elif answers := _located(model, state, {other: heard[other] for other in heard if other != link}):
                 posterior, still = _posterior(model, answers), answers.still
@@ -51,7 +51,7 @@ def missed_links(model: Model, state: State, visits: Sequence[Visit]) -> dict[st
             missed.update(link for link in unheard if at_points[spots.links[link].points].sum() > MOSTLY)
     return {
         link: replace(state.health_of(link), missed=state.health_of(link).missed + count)
-        for link, count in missed.items()
+        for link, count in sorted(missed.items())
     }
 
 

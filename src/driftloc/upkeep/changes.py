@@ -1,0 +1,101 @@
+"""The evidence that a link's maps no longer hold: it is unrelated to the place, has moved, or has been swapped."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, get_args
+
+import numpy as np
+
+from driftloc.arrays import Floats
+from driftloc.model.state import Health
+from driftloc.upkeep.trial import Setting, Trial
+
+Multipath = Literal["left out", "unrelated", "carried over"]
+"""In a swap. Features are corrected for each link's own radio, so they may not fit another's maps."""
+MOST_PARTNERS = 6
+
+
+def against(trial: Trial, link: str, setting: Setting, trusted: Sequence[str]) -> float:
+    """Nats against the link's maps: that it is unrelated to the place, or that its fixed radio has moved."""
+    own, params, (offset, noise) = trial.links[link], trial.params, setting[link]
+    sources = trial.validated[0] * own.rssi[offset], trial.validated[1] * own.multipath[noise]
+    others = trial.others(link, setting, trusted)
+    agreed = np.exp(agreement(np.array([others, *sources])) + params.agreement_slack)
+    spots, health = trial.model.spots(trial.state), Health(own.offsets[offset], own.offsets[noise])
+    on_spot = [spots.familiarity(link, health.applied(trial.visits[row].heard[link])) for row in own.rows]
+    share = spots.links[link].share * np.array([trial.visits[row].cell is None for row in own.rows])
+    explained = np.log(share * np.array(on_spot) + (1 - share) * agreed + 1e-300) - own.misfits(offset, noise)
+    against = -np.clip(explained, -params.most_per_visit, params.most_per_visit) - params.slack
+    # Fingerprints err apart from each other however near their spots lie, unless the antenna has not moved.
+    apart = np.ones(len(own.rows))
+    for stay in spots.stays(link, [trial.visits[row].heard[link] for row in own.rows]):
+        apart[stay] = 1 / len(stay)
+    worth = share * apart + (1 - share) * trial.worth(link, others + sum(sources))
+    unrelated = np.where(own.junk, params.most_per_visit, against * worth).sum()
+    if not np.ptp(others, axis=1).any() or not len(moved := own.maps.if_moved(own.blocks["rssi"])):
+        return float(unrelated)
+    curve = trial.curve(
+        link, others + np.vstack([np.add(*sources)[None], trial.validated[0] * moved + _anywhere(sources[1])]), 0
+    )
+    return float(max(unrelated, np.logaddexp.reduce(curve[1:]) - np.log(len(moved)) - curve[0]))
+
+
+def swaps(trial: Trial, setting: Setting, trusted: Sequence[str]) -> dict[tuple[str, ...], tuple[float, float]]:
+    """For pairs of links, the nats by which each one's readings fit the other's maps better than its own.
+
+    The first figure may leave the multipath out. The second never does, and so compares with `against`.
+    """
+    found: dict[tuple[str, ...], tuple[float, float]] = {}
+    for link, other in [(own, near) for own in trusted for near in _neighbours(trial, own)]:
+        if (other, link) in found:
+            continue
+        pair = {link: other, other: link} if other in trusted else {link: other}
+        alone, *gains = (_gain(trial, pair, setting, trusted, multipath) for multipath in get_args(Multipath))
+        # The offsets that were fitted to the other reading are not free either.
+        heard = set().union(*(trial.together[name] for name in pair))
+        shared = sum(setting[name][0] != trial.before[name][0] for name in trusted if name in heard)
+        prior = shared * trial.params.offset_nats - np.log(len(trial.maps) - 1)
+        found[link, other] = max(alone, *gains) + prior, max(gains) + prior
+    return found
+
+
+def _neighbours(trial: Trial, link: str) -> list[str]:
+    """The nearest links by whose maps it can be read."""
+    own = trial.maps[link]
+    alike = [name for name, maps in trial.maps.items() if name != link and maps.shape == own.shape]
+    return sorted(alike, key=lambda name: float(np.linalg.norm(trial.maps[name].centre - own.centre)))[:MOST_PARTNERS]
+
+
+def _gain(
+    trial: Trial, pair: Mapping[str, str], setting: Setting, trusted: Sequence[str], multipath: Multipath
+) -> float:
+    """Nats from reading each link of `pair` by its partner's maps."""
+    heard = [name for name in trusted if any(name in trial.together[link] for link in pair)]
+    kept, swapped = ({name: (name, trial.nats(name, own)) for name in heard} for own in (setting, trial.before))
+    for link, other in pair.items():
+        rssi, carried = trial.links[link].read_by(trial.maps[other], trial.state.health_of(other))
+        own = trial.weights[1] * trial.links[link].multipath[setting[link][1]]
+        ways = {"left out": 0 * carried, "unrelated": _anywhere(own), "carried over": trial.weights[1] * carried}
+        swapped[link] = other, trial.weights[0] * rssi + ways[multipath]
+        kept[link] = link, kept[link][1] - own * (multipath == "left out")
+    total, counted = 0.0, np.zeros(0, int)
+    for link, other in pair.items():
+        if len(rows := np.setdiff1d(trial.links[link].rows, counted)):
+            sides = []
+            for name, reading in ((link, kept), (other, swapped)):
+                nats = trial.total(reading, rows, name)
+                sides.append((trial.evidence(trial.maps[name], nats[None])[0], trial.worth(name, nats).mean()))
+            (before, worth), (after, other_worth) = sides
+            total, counted = total + min(worth, other_worth) * (after - before), rows
+    return total
+
+
+def _anywhere(nats: Floats) -> Floats:
+    """[n, 1]: what nats [n, c] come to if they are unrelated to where the visit was."""
+    return np.logaddexp.reduce(nats, axis=1, keepdims=True) - np.log(nats.shape[1])
+
+
+def agreement(log_likelihoods: Floats) -> Floats:
+    """The log Bayes factor [...] that sources [sources, ..., cells] describe one cell, against each its own."""
+    joint = np.logaddexp.reduce(log_likelihoods.sum(axis=0), axis=-1)
+    apart = np.logaddexp.reduce(log_likelihoods, axis=-1).sum(axis=0)
+    return joint - apart + (len(log_likelihoods) - 1) * np.log(log_likelihoods.shape[-1])
