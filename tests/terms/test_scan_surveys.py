@@ -63,7 +63,15 @@ def test_names_clocks_and_the_order_of_rows_do_not_move_an_answer(scanned, tmp_p
 
 
 def test_another_phone_is_placed_nearly_as_well_before_anything_is_learnt(scanned):
-    assert scored(Locator(scanned), replace(SITE, device_db=7))[0] < 1.3 * scored(Locator(scanned), SITE)[0]
+    term, louder = scanned.terms["scans"], replace(SITE, device_db=7)
+    rigid = replace(
+        scanned, terms=scanned.terms | {"scans": replace(term, params=replace(term.params, common_db=0.01))}
+    )
+    usual, shifted, unshifted = (
+        scored(Locator(model), site)[0] for model, site in ((scanned, SITE), (scanned, louder), (rigid, louder))
+    )
+    # What is left comes from the far access points that only the louder phone hears.
+    assert shifted - usual < (unshifted - usual) / 3
 
 
 def test_scans_from_elsewhere_get_no_position_and_junk_is_a_guess(scanned, office):

@@ -5,14 +5,15 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from offices import OFFICE, table_of
+from offices import OFFICE, centroid_error, table_of
 
 from driftloc import Locator
 from driftloc.captures.reader import decode_capture
+from driftloc.cli.status import describe
 from driftloc.live.watch import DriftWatch
 from driftloc.model.state import Health, State
 from driftloc.surveys.simulator.site import simulate
-from driftloc.upkeep.adaptation import adapt
+from driftloc.upkeep.adaptation import adapt, check
 from driftloc.upkeep.status import status
 from studies import faults
 
@@ -65,18 +66,35 @@ def test_another_device_shifts_every_link(office):
     assert status(locator.model, adapt(locator.model, State(), heard))["device_offset_db"] == pytest.approx(-8, abs=1.5)
 
 
-@pytest.mark.parametrize(
-    ("change", "expected"),
-    [
-        (lambda take: faults.garbled(take, FIRST, np.random.default_rng(0)), ["changed", "ok", "ok"]),
-        (lambda take: faults.renamed(take, {FIRST: SECOND, SECOND: FIRST}), ["changed", "changed", "ok"]),
-    ],
-    ids=["noise", "swapped"],
-)
-def test_a_broken_link_is_named_within_one_session(office, change, expected):
+def swapped(take):
+    return faults.renamed(take, {FIRST: SECOND, SECOND: FIRST})
+
+
+def test_a_broken_link_is_named_within_one_session(office):
     _, test, locator = office
-    state = adapt(locator.model, State(), observed(locator.model, test, change))
-    assert (words(locator.model, state), state.alarm) == (expected, True)
+    heard = observed(locator.model, test, lambda take: faults.garbled(take, FIRST, np.random.default_rng(0)))
+    state = adapt(locator.model, State(), heard)
+    assert (words(locator.model, state), state.alarm) == (["changed", "ok", "ok"], True)
+
+
+def test_swapped_access_points_are_read_as_each_other_until_they_are_put_back(office):
+    _, test, locator = office
+    model, heard = locator.model, observed(locator.model, test, swapped)
+    state = adapt(model, State(), heard)
+    links = status(model, state)["links"]
+    assert (words(model, state), state.alarm) == (["changed", "changed", "ok"], False)
+    assert [own.get("read_as") for own in links.values()] == [SECOND, FIRST, None]
+    assert f"{FIRST} has taken the place of {SECOND}" in "\n".join(describe(status(model, state)))
+    assert scores(model, replace(state, terms={}), heard, test) == scores(model, State(), observed(model, test), test)
+    assert words(model, adapt(model, state, observed(model, later()))) == ["ok"] * 3
+
+
+def test_a_swap_that_is_only_likely_is_flagged_and_not_acted_on(office):
+    _, test, locator = office
+    model, heard = locator.model, observed(locator.model, test, swapped)
+    states = (check(model, State(), heard[:count]) for count in range(2, len(heard)))
+    first = next(state for state in states if state.alarm or state.read_as)
+    assert (first.alarm, first.read_as) == (True, {})
 
 
 def test_a_link_that_was_broken_for_a_while_is_as_surveyed_afterwards(office):
@@ -104,7 +122,11 @@ def test_a_moved_access_point_loses_its_say_and_retaken_points_give_it_back(offi
     }
     locator.adapt(table_of(retaken.values(), tmp_path))
     assert (locator.state.alarm, locator.status()["links"][FIRST]["has_say"]) == (False, True)
-    assert scores(model, locator.state, heard[1::2], captures[1::2])[0] < min(0.85 * frozen[0], 1.05 * silenced[0])
+    assert scores(model, locator.state, heard[1::2], captures[1::2])[0] < 0.85 * frozen[0]
+    # The other two links do nearly as well as three, so the repair shows in what the moved one says alone.
+    alone = [{FIRST: own[FIRST]} for own in heard[1::2]]
+    repaired, stale = (scores(model, state, alone, captures[1::2])[0] for state in (locator.state, State()))
+    assert repaired < 0.9 * centroid_error(office[0], captures[1::2]) < stale
 
 
 def test_an_answer_from_suspect_links_alone_is_a_guess_with_a_wide_radius(office):

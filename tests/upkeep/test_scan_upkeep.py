@@ -1,6 +1,7 @@
 """A map of scans keeps itself right, and poor traffic does it no harm."""
 
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -39,6 +40,7 @@ def test_the_map_outlives_every_access_point_that_it_was_surveyed_with(scanned):
     stages = [SITE.with_replaced(range(count)) for count in (4, 8, 12, 16)]
     locator = after(scanned, *((building, anywhere(200, seed)) for seed, building in enumerate(stages)))
     error, floors, coverage = scored(locator, stages[-1])
+    # Each generation is placed by the one before, so their errors add up: twice a survey's, and a quarter of a guess's.
     assert (error < 2, floors > 0.98, coverage > 0.8) == (True, True, True)
     assert not_ok(locator) == dict.fromkeys(stages[-1].names, "gone") | dict.fromkeys(stages[-1].names.values(), "new")
     assert not locator.state.alarm
@@ -47,7 +49,7 @@ def test_the_map_outlives_every_access_point_that_it_was_surveyed_with(scanned):
 def test_an_offset_of_one_access_point_is_told_from_that_of_the_device(scanned):
     status = after(scanned, (replace(SITE, shifts={"ap3a": -8}, device_db=5), anywhere(200))).status()
     assert status["device_offset_db"] == pytest.approx(5, abs=1)
-    assert status["links"]["ap3a"]["offset_db"] == pytest.approx(-3, abs=2)
+    assert status["links"]["ap3a"]["offset_db"] == pytest.approx(-3, abs=1.5)
     assert status["links"]["ap3b"]["offset_db"] == status["device_offset_db"]
 
 
@@ -107,7 +109,11 @@ def test_status_speaks_plainly_and_as_json(scanned, tmp_path):
     command = ["status", str(tmp_path / "model"), "--state", str(tmp_path / "state")]
     words, found = (CliRunner().invoke(app, command + more, color=True).stdout for more in ([], ["--json"]))
     assert "ap3a is not heard where it should be" in words
-    assert ("offset   ap5b reads +" in words, "\x1b" in words, "floor 1" in words) == (True, False, True)
+    assert (bool(re.search(r"offset   ap5b reads \+(8|9|10) dB", words)), "\x1b" in words, "floor 1" in words) == (
+        True,
+        False,
+        True,
+    )
     assert json.loads(found) == Locator.load(tmp_path / "model", tmp_path / "state").status()
 
 

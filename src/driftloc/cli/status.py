@@ -40,7 +40,10 @@ def describe(found: dict[str, Any]) -> Iterator[str]:
         for name, own in list(links.items())[:LISTED]:
             since = "; it has been mapped afresh" if own["has_say"] else "; it has no say"
             shown = name if name.isprintable() else ascii(name)
-            yield f"  {word:8} {shown} {WORDS[word].format(**own)}{since * (word == 'changed')}"
+            said = (
+                WORDS["swapped"] if "read_as" in own and own["has_say"] else WORDS[word] + since * (word == "changed")
+            )
+            yield f"  {word:8} {shown} {said.format(**own)}"
         if len(links) > LISTED:
             yield f"  {word:8} and {len(links) - LISTED:,} more (see --json)"
     if not found["retake"]:

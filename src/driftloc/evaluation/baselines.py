@@ -7,8 +7,7 @@ import numpy as np
 from driftloc.arrays import Floats
 from driftloc.captures.stream import SCANS
 from driftloc.stats.alignment import squared_distances
-from driftloc.stats.scan_sets import ScanSet
-from driftloc.steps.bursts import Bursts, Heard, strongest
+from driftloc.steps.bursts import Bursts, Heard, scan_set, strongest
 from driftloc.surveys.survey import Survey
 
 NEIGHBOURS, UNHEARD_DBM = 9, -100.0
@@ -31,7 +30,7 @@ class Baselines:
             for link, takes in reference.with_csi().links.items()
         }
         scanned = reference.links.get(SCANS, {})
-        self._scans = ScanSet.joined((bursts.aps, bursts.blocks["scan"]) for bursts in scanned.values())
+        self._scans = scan_set(scanned.values())
         self._scan_rows = np.repeat([row[take] for take in scanned], list(map(len, scanned.values())))
         self._levels = np.nan_to_num(self._scans.rssi - UNHEARD_DBM)
         self._squares = (self._levels**2).sum(axis=1)

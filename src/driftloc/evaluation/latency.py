@@ -103,14 +103,14 @@ def one_window(model: Model, network: Network, workload: Workload, length: int) 
 
 def measure(model: Model, workload: Workload, length: int, repeats: int) -> dict[str, Any]:
     """`network` is None for a model that has none. A fix runs it only if it has weight."""
-    network, alone = model.terms.get(Network.name), None
-    if isinstance(network, Network) and SCANS not in model.observe(workload.streams()):
+    network, alone, heard = model.terms.get(Network.name), None, model.observe(workload.streams())
+    if isinstance(network, Network) and SCANS not in heard:
         link, window = one_window(model, network, workload, length)
         alone = timed(partial(graph_runner(network.graphs[link]), window.spectra, window.side), repeats)
     return {
         "network": alone,
         "bytes_to_position": timed(lambda: model.fix(model.observe(workload.streams(), RSSI_DBM)), repeats),
-        "aps": len(model.observe(workload.streams())),
+        "aps": len(heard),
         "collect_s": length / workload.rate_hz,
     }
 

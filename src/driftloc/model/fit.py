@@ -12,7 +12,7 @@ from driftloc.model.params import AlarmParams, FusionParams, ModelParams, Networ
 from driftloc.model.validation import Validated, validate
 from driftloc.parallel import parallel_map
 from driftloc.params import Params
-from driftloc.steps.bursts import Bursts
+from driftloc.steps.bursts import Bursts, run_steps
 from driftloc.steps.step import STEPS, Step
 from driftloc.steps.windows import AugmentParams
 from driftloc.surveys.area import AreaParams
@@ -45,7 +45,7 @@ class Prepared:
         def one_link(link: str) -> tuple[Link, dict[str, Any], list[Tally]]:
             takes, fitted, tallies = dict(self.survey.links[link]), list(self.links[link].steps), []
             if link == SCANS:  # They need no step.
-                scans = {take: own if isinstance(own, Bursts) else Bursts.of_scans(own) for take, own in takes.items()}
+                scans = {take: run_steps((), own)[0] for take, own in takes.items()}
                 return self.links[link], scans, [Tally(sum(map(len, scans.values())))] * len(classes)
             for cls, own in zip(classes, options, strict=True):
                 step, measurements = cls.fit_measure(Survey(self.survey.labels, {link: takes}), link, own)

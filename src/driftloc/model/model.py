@@ -46,6 +46,11 @@ class Link:
     def observe(self, stream: Stream) -> Bursts:
         return run_steps(self.steps, stream)[0]
 
+    def adopting(self, bursts: Bursts) -> Bursts:
+        """The features of another link's packets, had they been this one's. The two have one layout."""
+        assert bursts.stream is not None
+        return self.observe(bursts.stream)
+
     @property
     def aligner(self) -> Coral:
         return next(step for step in self.steps if isinstance(step, Coral))
@@ -246,7 +251,12 @@ class Model:
         return gather(heard, terms, self.area, self.params.fusion, pooled)
 
     def aligned(self, heard: Heard, state: State) -> Heard:
-        learnt = state.alignments
+        """Under the link whose place each fixed radio now has, and after any aligner's correction."""
+        learnt, read_as = state.alignments, state.read_as
+        heard = {
+            read_as.get(link, link): self.links[read_as[link]].adopting(bursts) if link in read_as else bursts
+            for link, bursts in heard.items()
+        }
         return {
             link: self.links[link].aligner.correct(bursts, learnt[link].correction) if link in learnt else bursts
             for link, bursts in heard.items()

@@ -1,6 +1,6 @@
 """What has been learnt since the survey."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -47,13 +47,14 @@ class Health:
         return bursts.with_blocks(**with_noise(bursts.blocks, -self.noise_db) | {"rssi": rssi})
 
 
-@stored("terms", "alignments", "seen", "sessions", "drift", "health")
+@stored("terms", "alignments", "seen", "sessions", "drift", "health", "read_as")
 @dataclass(frozen=True)
 class State:
     """`State()` corrects nothing.
 
     terms: those that have learnt, which stand in for the model's. alignments: by link, what an aligner has learnt.
     seen: digests of the latest takes learnt from. health: by link. drift: the most evidence against any, up to 1.
+    read_as: for the address of each fixed radio that has been swapped with another, the link whose place it has taken.
     """
 
     terms: dict[str, Term] = field(default_factory=dict)
@@ -62,6 +63,7 @@ class State:
     sessions: int = 0
     drift: float = 0.0
     health: dict[str, Health] = field(default_factory=dict)
+    read_as: dict[str, str] = field(default_factory=dict)
 
     @property
     def alarm(self) -> bool:
@@ -69,3 +71,13 @@ class State:
 
     def health_of(self, link: str) -> Health:
         return self.health.get(link) or Health()
+
+    def swapping(self, first: str, second: str) -> "State":
+        """With what was read as either link read as the other. Each radio takes its offsets along."""
+        other = {first: second, second: first}
+        read_as = {
+            address: other.get(link, link) for address, link in ({first: first, second: second} | self.read_as).items()
+        }
+        health = {other[link]: Health(self.health_of(link).offset_db, self.health_of(link).noise_db) for link in other}
+        swapped = {address: link for address, link in sorted(read_as.items()) if address != link}
+        return replace(self, read_as=swapped, health=self.health | health)

@@ -4,7 +4,7 @@ Nothing assumes that traffic covers the site. An access point is judged by what 
 and a tally changes only at the nodes that were visited.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -149,6 +149,21 @@ def _judged(
     uneven = correlation(usual @ posteriors / usual.sum() - usual_nodes / usual_nodes.sum())
     if offset**2 < params.offset_sigmas**2 * (local_db**2 * uneven + params.scatter_db**2 / usual.sum() + 1):
         return ap
+    return _shifted(ap, offset)
+
+
+def refined(scan_map: ScanMap, found: Located, names: Iterable[str], params: LearningParams) -> ScanMap:
+    """With the offsets of `names` measured again. The scans that first showed them were misplaced to hide a part."""
+    aps = dict(scan_map.aps)
+    for name in names:
+        rssi, weights, posteriors = found.readings(name)
+        mean, _, share = (posteriors @ scan_map.field_of(aps[name], params)).T
+        if (usual := weights * (share > USUAL_SHARE)).sum() >= params.fewest_visits:
+            aps[name] = _shifted(aps[name], _median(rssi - mean, usual))
+    return replace(scan_map, aps=aps)
+
+
+def _shifted(ap: AccessPoint, offset: float) -> AccessPoint:
     table = ap.table.copy()
     table[:, [TOTAL, 3 + TOTAL]] += offset * table[:, [TOTAL - 1, 3 + TOTAL - 1]]
     table[:, 6 + MEAN] += offset

@@ -1,13 +1,14 @@
 """A link's features in one take: what the steps give and the terms take."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.captures.stream import SCANS, Stream
+from driftloc.stats.scan_sets import ScanSet
 from driftloc.steps.step import Columns, Step, Tables
 from driftloc.tally import Tally
 
@@ -24,6 +25,7 @@ class Bursts:
     spectra: float32 dB amplitude [kept packets, chains x usable subcarriers], chain-major. They are large, and
         have no rows where only the blocks are needed, as when terms are fitted.
     aps: of scans, each of which is a burst: the names of the columns of their one block, `scan`, in dBm or NaN.
+    stream: the packets that a device made them from, in case they turn out to be another link's.
     """
 
     blocks: Blocks
@@ -31,6 +33,7 @@ class Bursts:
     time_s: Floats
     spectra: Floats
     aps: tuple[str, ...] = ()
+    stream: Stream | None = field(default=None, repr=False, compare=False)
 
     @classmethod
     def of_scans(cls, stream: Stream) -> "Bursts":
@@ -67,7 +70,7 @@ class Bursts:
         return replace(self, blocks=self.blocks | blocks)
 
     def without_spectra(self) -> "Bursts":
-        return replace(self, spectra=np.zeros((0, 0), np.float32))
+        return replace(self, spectra=np.zeros((0, 0), np.float32), stream=None)
 
 
 Heard = Mapping[str, Bursts]
@@ -80,13 +83,17 @@ STRANGERS = "strangers"
 
 def run_steps(steps: Iterable[Step[Any, Any]], data: Any) -> tuple[Any, Tally]:
     """What fitted steps make of one link's stream, and the account of its packets. Scans need no step."""
-    if isinstance(data, Stream) and data.aps:
-        return Bursts.of_scans(data), Tally(len(data))
-    tally = Tally()
+    if getattr(data, "aps", ()):
+        return data if isinstance(data, Bursts) else Bursts.of_scans(data), Tally(len(data))
+    tally, stream = Tally(), data
     for step in steps:
         measured = step.measure(data)
         data, tally = step.apply(data, measured), tally.then(step.tally(data, measured))
-    return data, tally
+    return replace(data, stream=stream) if isinstance(data, Bursts) else data, tally
+
+
+def scan_set(takes: Iterable[Bursts]) -> ScanSet:
+    return ScanSet.joined((bursts.aps, bursts.blocks["scan"]) for bursts in takes)
 
 
 def with_csi(heard: Heard) -> dict[str, Bursts]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.options import option, section
+from driftloc.physics.spectra import evenly_sampled
 from driftloc.schema import stored
 from driftloc.stats.kriging import distances
 from driftloc.surveys.survey import Place
@@ -75,7 +76,7 @@ class Area:
 
     def spread_evenly(self, points: Ints, count: int) -> Ints:
         """That many of the reference `points`, such that the rest are near one. The most useful comes first."""
-        points = points[:: 1 + len(points) // MOST_TO_SPREAD]
+        points = evenly_sampled(points, MOST_TO_SPREAD)
         gaps = np.minimum(distances(self.cells_apart[points], self.cells_apart[points]), 2 * np.ptp(self.cells))
         nearest, chosen = np.full(len(points), np.inf), []
         for _ in range(min(count, len(points))):

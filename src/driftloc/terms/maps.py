@@ -13,8 +13,7 @@ from driftloc.physics.multipath import MULTIPATH_BLOCKS, NOISE_FLOOR_BLOCKS
 from driftloc.schema import stored
 from driftloc.stats.following import FollowingParams, Sightings, followed
 from driftloc.stats.radio_map import MapData, RadioMap, RadioMapParams, RssiMapParams, fit_radio_maps, fit_rssi_maps
-from driftloc.stats.scan_sets import ScanSet
-from driftloc.steps.bursts import STRANGERS, Bursts
+from driftloc.steps.bursts import STRANGERS, Bursts, scan_set
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
 from driftloc.terms.term import Session, Sighting, Term
@@ -202,7 +201,7 @@ class RssiMap(MapTerm):
     def _adopting(self, session: Session) -> dict[str, LinkMap]:
         """A transmitter whose RSSI does not depend on the place, such as a phone, never gets a say."""
         seen, cells, adopted = session.sightings.get(STRANGERS, ()), session.area.cells_apart, dict(self.adopted)
-        scans = ScanSet.joined((each.bursts.aps, each.bursts.blocks["scan"]) for each in seen)
+        scans = scan_set(each.bursts for each in seen)
         for name, (rows, rssi) in scans.readings.items():
             if name in adopted or len(rows) >= self.params.fewest_visits:
                 scatter = np.full((len(cells), 1), UNKNOWN_SCATTER_DB**2)

@@ -1,6 +1,6 @@
 """Scans as evidence: which access points are heard, which are not, and how loudly."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -19,11 +19,12 @@ from driftloc.stats.scan_learning import (
     judge,
     labelled,
     locate,
+    refined,
     surveyed,
 )
 from driftloc.stats.scan_map import Nodes, ScanMap
 from driftloc.stats.scan_sets import ScanSet
-from driftloc.steps.bursts import Bursts
+from driftloc.steps.bursts import Bursts, scan_set
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
 from driftloc.terms.term import Session, Term
@@ -63,7 +64,7 @@ class Scans(Term):
     def fit(cls, survey: Survey[Bursts], area: Area, params: ScansParams) -> Self:
         nodes = Nodes.among(area.cells_apart, area.reach, params.node_spacing)
         cell, takes = area.point_numbers(), survey.links.get(SCANS, {})
-        scans = _joined(list(takes.values()))
+        scans = scan_set(list(takes.values()))
         at = np.repeat([cell[survey.place(take)] for take in takes], list(map(len, takes.values()))).astype(int)
         floor = float(np.nanquantile(scans.rssi, 0.005)) - BELOW_WEAKEST_DB if scans.names else 0.0
         return cls(surveyed(ScanMap(nodes, {}, floor, np.zeros(0)), scans, nodes.of_cell[at], params), params)
@@ -102,7 +103,7 @@ class Scans(Term):
     def _checked(self, session: Session) -> tuple[Self, Located | None]:
         """With its access points judged, and the scans as that map locates them, if they are fit to learn from."""
         params, limit = self.params, session.misfit_limits.get(self.name, np.inf)
-        scans = _joined([heard[SCANS] for heard in session.takes if SCANS in heard])
+        scans = scan_set([heard[SCANS] for heard in session.takes if SCANS in heard])
         if not len(scans):
             return self, None
         scans = scans[evenly_sampled(np.arange(len(scans)), params.most_scans)]
@@ -124,8 +125,9 @@ class Scans(Term):
         before, scan_map = scan_map.aps, judge(scan_map, found.about(scan_map.device_db), params)
         heard = [name for name in scans.names if name in before and name in scan_map.aps and len(before[name].nodes)]
         changed = sum(not len(scan_map.aps[name].nodes) for name in heard)
-        if any(scan_map.aps[name].table is not before[name].table for name in heard):
+        if altered := [name for name in heard if scan_map.aps[name].table is not before[name].table]:
             found = locate(scan_map, scans, weights, params)
+            scan_map = refined(scan_map, without_junk(found).about(scan_map.device_db), altered, params)
         if changed > params.most_changed * len(heard) + 1 or explained(found) <= total / 2:
             return replace(self, unexplained=(total, total)), None
         term = replace(self, scan_map=scan_map, unexplained=(total - explained(found), total))
@@ -136,7 +138,7 @@ class Scans(Term):
         if not takes:
             return self
         params, sizes = self.params, np.array([len(bursts) for _, bursts in takes])
-        scans = _joined([bursts for _, bursts in takes])
+        scans = scan_set([bursts for _, bursts in takes])
         nodes = np.repeat(self.scan_map.nodes.of_cell[[cell for cell, _ in takes]], sizes)
         # A point's scans repeat its fading, so together they are worth a few visits at most.
         weights = np.repeat(np.minimum(1, params.fewest_visits / 2 / sizes), sizes)
@@ -148,7 +150,3 @@ class Scans(Term):
         return replace(
             self, scan_map=absorb(scan_map, found, params, 0, fresh), unexplained=(0.0, float(weights.sum()))
         )
-
-
-def _joined(takes: Sequence[Bursts]) -> ScanSet:
-    return ScanSet.joined((bursts.aps, bursts.blocks["scan"]) for bursts in takes)

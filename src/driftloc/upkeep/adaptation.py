@@ -58,8 +58,7 @@ def unseen(state: State, session: Iterable[Heard]) -> dict[str, Heard]:
 
 def _followed(model: Model, before: State, takes: Sequence[Heard], retaken: Retaken, learn: bool) -> State:
     automatic = all(link.aligner.params.method == "auto" for link in model.csi_links.values())
-    visits = _visits(model, before, takes, retaken)
-    health = before.health | judge_links(model, before, visits) if visits else before.health
+    before, visits, health = _judged(model, before, takes, retaken, swaps=len(model.csi_links) // 2 * automatic)
     if not automatic:  # An aligner corrects offsets itself, and `none` means none.
         health = {link: replace(own, offset_db=0.0, noise_db=0.0) for link, own in health.items()}
     state = replace(before, health=health)
@@ -70,6 +69,19 @@ def _followed(model: Model, before: State, takes: Sequence[Heard], retaken: Reta
         health[SCANS] = _scans_health(model, before.health_of(SCANS), scans)
     drift = max((own.evidence for own in health.values()), default=before.drift)
     return replace(state, health=health, drift=min(drift, 1.0))
+
+
+def _judged(
+    model: Model, state: State, takes: Sequence[Heard], retaken: Retaken, swaps: int
+) -> tuple[State, list[Visit], dict[str, Health]]:
+    """The state with up to `swaps` pairs of links read as each other, the visits so read, and each link's health."""
+    visits = _visits(model, state, takes, retaken)
+    health, pair = judge_links(model, state, visits) if visits else ({}, ())
+    if pair and swaps:
+        tried = _judged(model, state.swapping(*pair), takes, retaken, swaps - 1)
+        if not any(tried[2][link].suspect for link in pair):
+            return tried
+    return state, visits, state.health | health
 
 
 def _with_terms(

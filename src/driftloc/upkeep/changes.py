@@ -1,6 +1,7 @@
 """The evidence that a link's maps no longer hold: it is unrelated to the place, has moved, or has been swapped."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
@@ -9,9 +10,20 @@ from driftloc.arrays import Floats
 from driftloc.model.state import Health
 from driftloc.upkeep.trial import Setting, Trial
 
-Multipath = Literal["left out", "unrelated", "carried over"]
-"""In a swap. Features are corrected for each link's own radio, so they may not fit another's maps."""
+Multipath = Literal["left out", "unrelated", "carried over", "made again"]
+"""In a swap, from the cheapest reading to the exact one."""
 MOST_PARTNERS = 6
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Nats against some links' maps. most: by any reading. whole: by the best that leaves no evidence out, which
+    compares with another doubt's. swap: for reading two links as each other, where that was tried.
+    """
+
+    most: float
+    whole: float
+    swap: float = -np.inf
 
 
 def against(trial: Trial, link: str, setting: Setting, trusted: Sequence[str]) -> float:
@@ -39,22 +51,27 @@ def against(trial: Trial, link: str, setting: Setting, trusted: Sequence[str]) -
     return float(max(unrelated, np.logaddexp.reduce(curve[1:]) - np.log(len(moved)) - curve[0]))
 
 
-def swaps(trial: Trial, setting: Setting, trusted: Sequence[str]) -> dict[tuple[str, ...], tuple[float, float]]:
+def swaps(trial: Trial, setting: Setting, alone: Mapping[str, float]) -> dict[tuple[str, ...], Doubt]:
     """For pairs of links, the nats by which each one's readings fit the other's maps better than its own.
 
-    The first figure may leave the multipath out. The second never does, and so compares with `against`.
+    alone: the nats against each link that is still trusted.
     """
-    found: dict[tuple[str, ...], tuple[float, float]] = {}
+    found: dict[tuple[str, ...], Doubt] = {}
+    trusted, (*rough, exact) = list(alone), get_args(Multipath)
     for link, other in [(own, near) for own in trusted for near in _neighbours(trial, own)]:
         if (other, link) in found:
             continue
         pair = {link: other, other: link} if other in trusted else {link: other}
-        alone, *gains = (_gain(trial, pair, setting, trusted, multipath) for multipath in get_args(Multipath))
         # The offsets that were fitted to the other reading are not free either.
         heard = set().union(*(trial.together[name] for name in pair))
         shared = sum(setting[name][0] != trial.before[name][0] for name in trusted if name in heard)
-        prior = shared * trial.params.offset_nats - np.log(len(trial.maps) - 1)
-        found[link, other] = max(alone, *gains) + prior, max(gains) + prior
+        prior, fitted = -np.log(len(trial.maps) - 1), shared * trial.params.offset_nats
+        partial, *gains = (_gain(trial, pair, setting, trusted, multipath) + prior + fitted for multipath in rough)
+        likely = max(partial, *gains, *(alone[name] - trial.params.limit for name in pair)) > 0
+        swap = _gain(trial, pair, setting, trusted, exact) + prior if likely and other in trusted else -np.inf
+        # Acting on a false swap gives wrong answers and no alarm, so it takes twice the evidence, unless it undoes one.
+        sure = swap - trial.params.limit * (trial.state.read_as.get(link) != other)
+        found[link, other] = Doubt(max(partial, *gains, sure), max(*gains, swap + fitted), sure)
     return found
 
 
@@ -72,10 +89,12 @@ def _gain(
     heard = [name for name in trusted if any(name in trial.together[link] for link in pair)]
     kept, swapped = ({name: (name, trial.nats(name, own)) for name in heard} for own in (setting, trial.before))
     for link, other in pair.items():
-        rssi, carried = trial.links[link].read_by(trial.maps[other], trial.state.health_of(other))
+        rssi, carried = trial.links[link].read_by(
+            trial.maps[other], trial.state.health_of(other), multipath == "made again"
+        )
         own = trial.weights[1] * trial.links[link].multipath[setting[link][1]]
-        ways = {"left out": 0 * carried, "unrelated": _anywhere(own), "carried over": trial.weights[1] * carried}
-        swapped[link] = other, trial.weights[0] * rssi + ways[multipath]
+        ways = {"left out": 0 * carried, "unrelated": _anywhere(own)}
+        swapped[link] = other, trial.weights[0] * rssi + ways.get(multipath, trial.weights[1] * carried)
         kept[link] = link, kept[link][1] - own * (multipath == "left out")
     total, counted = 0.0, np.zeros(0, int)
     for link, other in pair.items():

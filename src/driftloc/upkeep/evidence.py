@@ -13,7 +13,7 @@ from driftloc.model.state import Health, State
 from driftloc.physics.multipath import shows_motion, with_noise
 from driftloc.physics.spectra import evenly_sampled
 from driftloc.stats.kriging import distances
-from driftloc.steps.bursts import Blocks, Heard, with_csi
+from driftloc.steps.bursts import Blocks, Bursts, Heard, with_csi
 from driftloc.terms.maps import LinkMap, MapTerm
 
 FEWEST_CELLS, MOST_CELLS = 100, 900
@@ -38,7 +38,7 @@ class LinkMaps:
     """
 
     def __init__(self, model: Model, state: State, link: str, cells: Ints) -> None:
-        support = model.area.support[link]
+        self.link, support = link, model.area.support[link]
         self.columns = np.flatnonzero(np.isin(cells, support))
         self.places, self._reach = model.area.cells_apart[cells[self.columns]], model.area.reach
         own, self._maps = np.searchsorted(support, cells[self.columns]), dict[str, LinkMap]()
@@ -50,7 +50,7 @@ class LinkMaps:
                 )
 
         self.centre = self.places.mean(axis=0)
-        self.shape = {name: each.radio_map.projection.shape for name, each in self._maps.items()}
+        self.shape = model.layouts[link], {name: each.radio_map.projection.shape for name, each in self._maps.items()}
 
     def nats(self, term: str, variants: Sequence[Blocks]) -> Floats:
         """[variants, n, c] of blocks that are each [n, width]. It is 0 if the link has no such map."""
@@ -94,7 +94,8 @@ class LinkEvidence:
         self._model, self.maps, largest = model, maps, model.params.alarm.largest_offset_db
         self.rows = np.array([row for row, visit in enumerate(visits) if link in visit.heard])
         takes = [visits[row].heard[link] for row in self.rows]
-        self.blocks = blocks = {name: np.array([_mean(own.blocks[name]) for own in takes]) for name in takes[0].blocks}
+        self._takes, self._adopted = takes, dict[str, Blocks]()
+        self.blocks = blocks = _means(takes)
         self.offsets = np.arange(-largest, largest + 1.0)
         self.rssi = maps.nats("rssi", [{"rssi": blocks["rssi"] - offset} for offset in self.offsets])
         loud = maps.nats("map", [with_noise(blocks, -offset) for offset in self.offsets])
@@ -116,9 +117,15 @@ class LinkEvidence:
         multipath = np.where(self.still, -self.multipath[noise].max(axis=1) - limits.get("map", np.inf), -np.inf)
         return np.maximum(np.maximum(rssi, multipath), 0)
 
-    def read_by(self, maps: LinkMaps, health: Health) -> tuple[Floats, Floats]:
-        """The nats [n, c] of the RSSI and of the multipath, if they were those of the link that has these."""
-        blocks = with_noise(self.blocks, -health.noise_db) | {"rssi": self.blocks["rssi"] - health.offset_db}
+    def read_by(self, maps: LinkMaps, health: Health, exactly: bool) -> tuple[Floats, Floats]:
+        """The nats [n, c] of the RSSI and of the multipath, if they were those of the link that has these.
+
+        Features are corrected for each link's own radio. To be read `exactly`, they are made again, which is slow.
+        """
+        if exactly and maps.link not in self._adopted:
+            self._adopted[maps.link] = _means(list(map(self._model.links[maps.link].adopting, self._takes)))
+        blocks = self._adopted[maps.link] if exactly else self.blocks
+        blocks = with_noise(blocks, -health.noise_db) | {"rssi": blocks["rssi"] - health.offset_db}
         rssi, loud, quiet = (maps.nats(term, [blocks])[0] for term in ("rssi", "map", "quiet_map"))
         return rssi, np.where(self.still[:, None], loud, quiet)
 
@@ -143,6 +150,10 @@ def session_cells(model: Model, state: State, visits: Sequence[Visit]) -> tuple[
             odds = np.log(spots.share / (1 - spots.share) * len(cells) / len(spots.points)) + spots.odds[0]
             prior[row, np.searchsorted(cells, spots.points)] = np.logaddexp(0, odds)
     return cells, prior
+
+
+def _means(takes: Sequence[Bursts]) -> Blocks:
+    return {name: np.array([_mean(own.blocks[name]) for own in takes]) for name in takes[0].blocks}
 
 
 def _mean(block: Floats) -> Floats:

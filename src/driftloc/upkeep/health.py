@@ -7,7 +7,7 @@ import numpy as np
 
 from driftloc.model.model import Model
 from driftloc.model.state import MOST_EVIDENCE, Health, State
-from driftloc.upkeep.changes import against, swaps
+from driftloc.upkeep.changes import Doubt, against, swaps
 from driftloc.upkeep.evidence import Visit
 from driftloc.upkeep.offsets import best_setting
 from driftloc.upkeep.trial import Trial
@@ -15,33 +15,36 @@ from driftloc.upkeep.trial import Trial
 FEWEST_FOR_DEVICE = 3
 
 
-def judge_links(model: Model, state: State, visits: Sequence[Visit]) -> dict[str, Health]:
-    """The health of each link that `visits` hear. They are aligned, but no offset has been taken from them."""
-    trial, health = Trial(model, state, visits), {}
+def judge_links(model: Model, state: State, visits: Sequence[Visit]) -> tuple[dict[str, Health], tuple[str, ...]]:
+    """The health of each link that `visits` hear, and any two that are suspect for having clearly been swapped.
+
+    The visits are aligned, but no offset has been taken from them.
+    """
+    trial, health, swapped = Trial(model, state, visits), {}, tuple[str, ...]()
     trusted, limit = sorted(trial.links), model.params.alarm.limit
     carried = model.params.alarm.memory * limit
     while trusted:
         setting = best_setting(trial, trusted)
         evidence = {
-            (link,): against(trial, link, setting, trusted) + carried * state.health_of(link).evidence
-            for link in trusted
+            link: against(trial, link, setting, trusted) + carried * state.health_of(link).evidence for link in trusted
         }
-        every = {links: (nats, nats) for links, nats in evidence.items()} | swaps(trial, setting, trusted)
+        every = {(link,): Doubt(nats, nats) for link, nats in evidence.items()} | swaps(trial, setting, evidence)
         # A site is much like its mirror image, so one fault often has several readings. The likeliest is blamed.
-        if not (doubted := [links for links, (most, _) in every.items() if most >= limit]):
+        if not (doubted := [links for links, doubt in every.items() if doubt.most >= limit]):
             break
-        worst = max(doubted, key=lambda links: every[links][1])
+        worst = max(doubted, key=lambda links: every[links].whole)
+        swapped = swapped or (worst if every[worst].swap >= limit else ())
         # They mislead about the others too, so those are judged again without them.
         for link in sorted(set(worst) & set(trusted)):
-            share, broken = min(every[worst][0] / limit, MOST_EVIDENCE), bool(trial.links[link].junk.mean() > 0.5)
+            share, broken = min(every[worst].most / limit, MOST_EVIDENCE), bool(trial.links[link].junk.mean() > 0.5)
             health[link] = replace(state.health_of(link), evidence=share, missed=0.0, broken=broken)
             trusted.remove(link)
     for link in trusted:
         offset, noise = trial.links[link].offsets[list(setting[link])].tolist()
         # Motion raises the noise floor too, so only the part that a change of power explains is kept.
         noise = noise if noise * offset < 0 else 0.0
-        health[link] = Health(offset, noise, max(0.0, evidence[link,] / limit), remapped=state.health_of(link).remapped)
-    return _with_device_offset(model, state, health)
+        health[link] = Health(offset, noise, max(0.0, evidence[link] / limit), remapped=state.health_of(link).remapped)
+    return _with_device_offset(model, state, health), swapped
 
 
 def _with_device_offset(model: Model, state: State, health: dict[str, Health]) -> dict[str, Health]:

@@ -16,6 +16,7 @@ WORDS = {
     "ok": "is as surveyed",
     "offset": "reads {offset_db:+.0f} dB against the survey, which is corrected",
     "changed": "no longer fits its map: it has moved, been swapped or broken",
+    "swapped": "has taken the place of {read_as}, which is corrected",
     "gone": "is not heard where it should be",
     "new": "is not in the survey, and is being mapped",
 }
@@ -42,14 +43,15 @@ def _entry(status: str, offset_db: float, has_say: bool) -> dict[str, Any]:
 def _csi_links(model: Model, state: State) -> Iterator[tuple[str, dict[str, Any]]]:
     params = model.params.alarm
     for address, link in model.csi_links.items():
-        own = state.health_of(address)
+        own = state.health_of(place := state.read_as.get(address, address))
         said = {
             "gone": own.missed > params.gone_after,
-            "changed": own.changed,
+            "changed": own.changed or address in state.read_as,
             "offset": abs(own.offset_db) >= params.notable_db,
             "ok": True,
         }
-        yield link.name, _entry(next(word for word, holds in said.items() if holds), own.offset_db, not own.suspect)
+        entry = _entry(next(word for word, holds in said.items() if holds), own.offset_db, not own.suspect)
+        yield link.name, entry | ({"read_as": model.links[place].name} if place != address else {})
 
 
 def _scanned_links(scans: Scans, model: Model) -> Iterator[tuple[str, dict[str, Any]]]:
