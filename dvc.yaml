@@ -145,6 +145,16 @@ stages:
         - reports/${key}/validation.json: {cache: false}
       plots:
         - reports/${key}/plots/learning.csv: {cache: false, x: epoch, y: held_out_m}
+  routes:
+    foreach: ${sites}
+    do:
+      cmd: python stages/routes.py ${key}
+      deps:
+        - data/.imports/routes
+        - data/${key}/reference
+      params: [routes, "sites.${key}.routes"]
+      outs:
+        - data/${key}/routes.fit
   export:
     foreach: ${sites}
     do:
@@ -154,6 +164,7 @@ stages:
         - data/${key}/reference
         - data/${key}/steps
         - data/${key}/train
+        - data/${key}/routes.fit
       params:
         - decode
         - sites.${key}.decode

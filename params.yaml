@@ -507,6 +507,7 @@ sites:
     network: {}
     terms: {}
     area: {}
+    routes: {}
     fusion: {}
     alarm: {}
     tracker: {}
@@ -537,6 +538,7 @@ sites:
     network: {}
     terms: {}
     area: {}
+    routes: {}
     fusion: {}
     alarm: {}
     tracker: {}
@@ -560,6 +562,7 @@ sites:
     network: {}
     terms: {}
     area: {}
+    routes: {}
     fusion: {}
     alarm: {}
     tracker: {}
@@ -582,6 +585,57 @@ sites:
     network: {}
     terms: {}
     area: {}
+    routes: {}
+    fusion: {}
+    alarm: {}
+    tracker: {}
+    gradcam: {}
+    diagnostics: {}
+    latency: {}
+  wsr:
+    collect:
+      source: wsr
+      watch: src/driftloc/surveys/datasets/wsr.sha256
+    simulator: {}
+    decode:
+      names:
+        00:21:6a:3f:17:5a: tx2
+        00:21:6a:30:d2:3c: tx3
+        00:21:6a:b2:6e:fa: tx4
+    repair: {}
+    mfsd: {}
+    esc: {}
+    features: {}
+    coral: {}
+    augment: {}
+    train: {}
+    network: {}
+    terms: {}
+    area: {}
+    routes: {}
+    fusion: {}
+    alarm: {}
+    tracker: {}
+    gradcam: {}
+    diagnostics: {}
+    latency: {}
+  wsr_fixed:
+    collect:
+      source: wsr_fixed
+      watch: src/driftloc/surveys/datasets/wsr.sha256
+    simulator: {}
+    decode: {}
+    repair: {}
+    mfsd: {}
+    esc: {}
+    features: {}
+    coral: {}
+    augment: {}
+    train: {}
+    network: {}
+    terms: {}
+    area: {}
+    routes: {}
     fusion: {}
     alarm: {}
     tracker: {}

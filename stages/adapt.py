@@ -3,12 +3,12 @@
 from driftloc.evaluation.sessions import follow_sessions, session_figures
 from driftloc.model.files import load_model, save_state
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.store import read_sessions, read_test
+from driftloc.pipeline.store import read_sessions, read_strangers, read_test
 
 
 def main(site: Site) -> None:
     model, sessions = load_model(site.model), read_sessions(site)
-    states = follow_sessions(model, read_test(site), len(sessions))
+    states = follow_sessions(model, read_test(site), read_strangers(site), len(sessions))
     with site.output("state") as folder:
         for session, state in zip(sessions, states, strict=True):
             save_state(site.state_file(session, folder), state, model)

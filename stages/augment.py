@@ -6,10 +6,10 @@ import numpy as np
 
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.steps import read_after
-from driftloc.pipeline.store import link_file, read_index
+from driftloc.pipeline.store import link_file, read_links
 from driftloc.pipeline.tables import TableWriter
 from driftloc.steps.coral import Coral
-from driftloc.steps.windows import AugmentParams, choose_windows, side_features, training_takes
+from driftloc.steps.windows import AugmentParams, choose_windows, side_features, trainable, training_takes
 from driftloc.tally import Tally
 
 
@@ -17,7 +17,7 @@ def main(site: Site) -> None:
     survey, params = read_after(site, Coral, skip=["spectra"]).loaded(), site.params[AugmentParams]
     tallies = {}
     with site.output("augment") as folder:
-        for link, takes in survey.links.items():
+        for link, takes in trainable(survey).links.items():
             chosen, length = training_takes(takes, params)
             used = 0
             with TableWriter(link_file(folder, link)) as table:
@@ -28,7 +28,7 @@ def main(site: Site) -> None:
                     used += len(np.unique(packets))
             left = sum(int(bursts.packets.sum()) for bursts in takes.values()) - used
             tallies[link] = Tally(used, rejected=Counter(short_of_a_window=left))
-    site.report_tallies("augment", read_index(site).by_name(tallies))
+    site.report_tallies("augment", read_links(site).by_name(tallies))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Hashes a survey table and its captures, which may lie anywhere. It always runs; `collect` follows on a change."""
 
-from driftloc.atomic import replacing
+from hashlib import sha256
+
+from driftloc.atomic import write_text
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.surveys.collect import CollectParams
 from driftloc.surveys.content import content_id
@@ -8,10 +10,11 @@ from driftloc.surveys.table import read_survey
 
 
 def main(site: Site) -> None:
-    table = site.params[CollectParams].table
-    paths = [table, *read_survey(table)["capture"]]
-    with replacing(site.data / "checksums.txt") as draft:
-        draft.write_bytes("".join(f"{content_id(path)}\n" for path in paths).encode())
+    params = site.params[CollectParams]
+    survey = read_survey(params.table)
+    paths = [params.table, *[params.rooms] * bool(params.rooms), *survey["capture"]]
+    lines = [*map(content_id, paths), *(sha256(own).hexdigest() for own in survey["waypoints"].dropna())]
+    write_text(site.data / "checksums.txt", "".join(f"{line}\n" for line in lines))
 
 
 if __name__ == "__main__":

@@ -3,10 +3,12 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from driftloc import archive
 from driftloc.errors import DriftlocError
 from driftloc.parallel import progress
 from driftloc.pipeline.site import Site, run_stage, write_json
 from driftloc.surveys.collect import DATASETS, CollectParams, read_dataset, store
+from driftloc.surveys.rooms import read_walls
 from driftloc.surveys.simulator.site import SimulatorParams, write_site
 from driftloc.surveys.table import read_survey
 
@@ -31,6 +33,7 @@ def main(site: Site) -> None:
             title, credit = dataset.title, dataset.credit
             survey, left_out = read_dataset(dataset, site.data.parent / ".downloads", Path(scratch), progress)
         store(survey, params.table or title, folder)
+        archive.save(folder / "walls.fit", read_walls(params.rooms or None, survey["floor"]))
         source = {"simulated": params.source == "simulator", "title": title, "credit": credit, "left_out": left_out}
         write_json(folder / "source.json", source)
     roles = survey["role"].value_counts()

@@ -13,7 +13,7 @@ from driftloc.evaluation.pairs import KINDS, Pair, pair_references, pair_tests
 from driftloc.evaluation.traces import wall_clock
 from driftloc.parallel import map_batched
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.store import read_index, read_reference, read_test
+from driftloc.pipeline.store import read_links, read_reference, read_test
 from driftloc.pipeline.tables import TableWriter
 from driftloc.pipeline.truth import read_rows, rows_hearing
 
@@ -23,23 +23,28 @@ FEWEST_PACKETS = 10
 def find_pairs(site: Site, rows: pd.DataFrame) -> list[tuple[str, Pair]]:
     """Those of the first of KINDS that the survey has, each with its link."""
     found = []
-    for link in read_index(site).names:
+    for link in read_links(site).with_csi:
         own = rows_hearing(site, rows, link, FEWEST_PACKETS)
+        own = own.fillna({"x": 0, "y": 0}) if own["x"].isna().all() else own  # Rooms alone have no coordinates.
         found += [(link, pair) for pair in pair_tests(own) + pair_references(own)]
     best = min((pair.kind for _, pair in found), key=list(KINDS).index)
     return [(link, pair) for link, pair in found if pair.kind == best]
 
 
 def describe(rows: pd.DataFrame, pair: Pair, name: str) -> dict[str, object]:
-    both = rows.set_index("take").loc[[pair.reference, pair.target]]
+    both = (
+        rows.drop_duplicates("take")
+        .set_index("take")
+        .loc[[own.partition("-")[0] for own in (pair.reference, pair.target)]]
+    )
     first, second = (wall_clock(read_capture(capture))[0] for capture in both["capture"])
     files = list(dict.fromkeys(both["file"]))
     return {"point": pair.point, "ap": name, "files": files, "apart_m": pair.apart_m, "apart_s": abs(second - first)}
 
 
 def main(site: Site) -> None:
-    params, rows, index = site.params[DiagnosticsParams], read_rows(site), read_index(site)
-    if not index.names:
+    params, rows, index = site.params[DiagnosticsParams], read_rows(site), read_links(site)
+    if not index.with_csi:
         with site.output("diagnostics"):
             return site.write_metrics("diagnostics", {})  # Scans have no packets to align.
     surveyed, test, pairs = read_reference(site), read_test(site), find_pairs(site, rows)

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from driftloc import archive
 from driftloc.model.files import save_model
-from driftloc.model.fit import seal
+from driftloc.model.fit import seal, with_survey
 from driftloc.model.model import Model
+from driftloc.model.routes import Routes
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.steps import read_step
+from driftloc.pipeline.store import read_links
 from driftloc.steps.step import STEPS
 
 
@@ -18,7 +20,9 @@ def main(site: Site) -> None:
         address: replace(link, steps=tuple(read_step(site, step, address) for step in STEPS))
         for address, link in model.csi_links.items()
     }
-    save_model(site.model, seal(replace(model, links=links), site.params, graphs, site.source["simulated"]))
+    routes = next(iter(archive.load(site.data / "routes.fit", list[Routes])), None)
+    model = with_survey(replace(model, links=links), read_links(site), routes)
+    save_model(site.model, seal(model, site.params, graphs, site.source["simulated"]))
     print(f"{site.label}: wrote {site.model.relative_to(site.root)}, {site.model.stat().st_size / 1e6:.1f} MB")
 
 

@@ -6,7 +6,7 @@ from driftloc.parallel import parallel_map
 from driftloc.physics.forensics import examine
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.steps import read_step, run_step
-from driftloc.pipeline.store import read_index, read_reference
+from driftloc.pipeline.store import read_links, read_reference
 from driftloc.steps.repair import Repair
 
 
@@ -19,7 +19,7 @@ def main(site: Site) -> None:
         link: {**asdict(found), "usable_bins": len(read_step(site, Repair.name, link).subcarriers)}
         for link, found in zip(queue, findings, strict=True)
     }
-    site.write_metrics("forensics", {"per_ap": read_index(site).by_name(table)})
+    site.write_metrics("forensics", {"per_ap": read_links(site).by_name(table)})
 
 
 if __name__ == "__main__":

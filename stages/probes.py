@@ -1,19 +1,14 @@
 """Warns of whatever in the survey would flatter its score. It reads the truth, and informs no position."""
 
-from driftloc.captures.stream import SCAN_LAYOUT, SCANS
 from driftloc.evaluation.probes import probe
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.store import link_file, read_index
+from driftloc.pipeline.store import read_links
 from driftloc.pipeline.truth import read_rows
 from driftloc.surveys.links import DecodeParams
 
 
 def main(site: Site) -> None:
-    index = read_index(site)
-    names, layouts = index.names, index.layouts
-    if link_file(site.data / "reference", SCANS).exists():
-        names, layouts = names | {SCANS: SCANS}, layouts | {SCANS: SCAN_LAYOUT}
-    found, examined = probe(read_rows(site), names, layouts, site.params[DecodeParams])
+    found, examined = probe(read_rows(site), read_links(site), site.params[DecodeParams])
     with site.output("probes") as folder:
         examined.to_parquet(folder / "takes.parquet")
     site.write_metrics("probes", found)

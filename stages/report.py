@@ -9,7 +9,7 @@ from driftloc.evaluation.discriminator import project
 from driftloc.evaluation.scores import Scores
 from driftloc.model.files import load_model
 from driftloc.pipeline.site import Site, read_json, run_stage
-from driftloc.pipeline.store import read_index
+from driftloc.pipeline.store import read_links
 from driftloc.pipeline.tables import read_table
 from driftloc.report.alignment import draw_alignment, lay_out
 from driftloc.report.figures import STAGE_FIGURES
@@ -26,7 +26,7 @@ def main(site: Site) -> None:
         "adapt": read_json(site.reports / "stages" / "adapt.json"),
     }
     drawings: list[Callable[[], None]] = []
-    if read_index(site).names:
+    if read_links(site).with_csi:
         pair = read_table(site.data / "diagnostics" / "pair.parquet")
         reference, target = (pair[name]["amplitude"] for name in ("reference", "target"))
         subcarriers = pair["target"]["subcarrier"][0].tolist()

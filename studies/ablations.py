@@ -11,7 +11,7 @@ from driftloc.evaluation.scores import mde
 from driftloc.model.params import TrainParams
 from driftloc.parallel import parallel_map
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.store import read_index, read_reference, read_test
+from driftloc.pipeline.store import read_links, read_reference, read_test
 from driftloc.steps.esc import EscParams
 from driftloc.steps.features import FeaturesParams
 from driftloc.steps.mfsd import MfsdParams
@@ -138,7 +138,10 @@ def main(site: Site) -> None:
 
     results = parallel_map(run, settings, "ablations")
     reference = [(take, *whole.position(take)) for take in whole]
-    truth, names = {"validation": pd.DataFrame(reference, columns=test.columns), "test": test}, read_index(site).names
+    truth, names = (
+        {"validation": pd.DataFrame(reference, columns=test.columns), "test": test},
+        read_links(site).with_csi,
+    )
     scored = {
         setting: {
             split: score(site, own.assign(ap=own["ap"].map(names)), truth[split]) for split, own in tables.items()

@@ -20,7 +20,7 @@ from driftloc.network.training import stack_examples
 from driftloc.options import option, section
 from driftloc.parallel import parallel_map
 from driftloc.pipeline.site import Site, read_json, run_stage
-from driftloc.pipeline.store import read_index
+from driftloc.pipeline.store import read_links
 from driftloc.pipeline.truth import read_rows, rows_hearing
 from driftloc.stats.alignment import Moments, coral
 from driftloc.steps.bursts import Bursts
@@ -115,7 +115,7 @@ def main(site: Site) -> None:
         raise DriftlocError(f"The audit needs test captures with coordinates, and {site.name} has none.")
     params = site.params
     setup = Setup(params[AugmentParams], params[NetworkParams], params[TrainParams], study_params(site, AuditParams))
-    (reference, test), names, table = read_features(site), read_index(site).names, read_rows(site)
+    (reference, test), names, table = read_features(site), read_links(site).with_csi, read_rows(site)
 
     def one_link(link: str) -> pd.DataFrame:
         rows = rows_hearing(site, table, link)

@@ -16,7 +16,7 @@ from driftloc.network.training import stack_examples
 from driftloc.options import option, section
 from driftloc.parallel import parallel_map
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.store import read_index
+from driftloc.pipeline.store import read_links
 from driftloc.steps.bursts import Bursts
 from driftloc.steps.windows import AugmentParams, Windows
 from driftloc.surveys.survey import Survey
@@ -139,7 +139,7 @@ def _not_beaten(methods: Mapping[str, Any]) -> list[str]:
 
 
 def main(site: Site) -> None:
-    params, truth, index = study_params(site, BaselinesParams), read_truth(site), read_index(site)
+    params, truth, index = study_params(site, BaselinesParams), read_truth(site), read_links(site)
     reference, test = read_features(site)
 
     def one_network(job: tuple[str, str]) -> tuple[pd.DataFrame, dict[str, Any]]:

@@ -13,7 +13,7 @@ from driftloc.params import Params
 from driftloc.pipeline import truth
 from driftloc.pipeline.site import Site
 from driftloc.pipeline.steps import read_after, read_step
-from driftloc.pipeline.store import read_index, read_labels, read_reference, read_test
+from driftloc.pipeline.store import read_labels, read_links, read_reference, read_test
 from driftloc.steps.bursts import Bursts, run_steps
 from driftloc.steps.features import Features, FeaturesParams
 from driftloc.steps.step import STEPS
@@ -52,7 +52,7 @@ def score(site: Site, answers: pd.DataFrame, known: pd.DataFrame) -> pd.DataFram
 def read_features(site: Site) -> tuple[Survey[Bursts], Survey[Bursts]]:
     """The reference and the test takes as the site's own steps see them before alignment."""
     names = STEPS[: STEPS.index(Features.name) + 1]
-    steps = {link: [read_step(site, name, link) for name in names] for link in read_index(site).names}
+    steps = {link: [read_step(site, name, link) for name in names] for link in read_links(site).with_csi}
     return read_after(site, Features), read_test(site).map(lambda link, take, stream: run_steps(steps[link], stream)[0])
 
 

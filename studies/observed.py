@@ -61,7 +61,7 @@ class Observed:
         for session in self.traffic.sessions().values():
             state = adapt(model, state, session.values()) if adapting else state
             for take, heard in session.items():
-                rows += answer_rows(take, heard, model, state, baselines)[0]
+                rows += answer_rows(take, heard, model, state, baselines)
         return answer_table(rows)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from driftloc.evaluation.answers import COLUMNS, Row, answer_table
+from driftloc.evaluation.answers import Row, answer_table
 from driftloc.evaluation.baselines import Baselines
 from driftloc.evaluation.held_out import held_out_answers
 from driftloc.model.params import NetworkParams, TrainParams
@@ -40,7 +40,7 @@ def as_trained(observed: Observed, params: Params) -> Splits:
     """The train stage's own validation, burst by burst."""
     validated = observed.fit(params)
     held_out = held_out_answers(validated.revisits or validated.held_out, observed.reference, validated.model)
-    return {"validation": held_out[COLUMNS], "test": observed.locate(validated.model)}
+    return {"validation": held_out.reindex(columns=Row._fields), "test": observed.locate(validated.model)}
 
 
 def as_traffic(observed: Observed, params: Params) -> Splits:
@@ -62,7 +62,7 @@ def network_alone(observed: Observed, params: Params) -> Splits:
         for take, heard in site.traffic.select(links=networks.keys() & site.traffic.links).items():
             found = [take_answers(networks[link], [full_windows(bursts, inputs)]) for link, bursts in heard.items()]
             answers = {"network": (np.mean(found, axis=0), [""]), **baselines.answer(heard)}
-            rows += [(take, method, strongest(heard), x, y, np.nan, "") for method, (((x, y),), _) in answers.items()]
+            rows += [Row(take, method, strongest(heard), x, y) for method, (((x, y),), _) in answers.items()]
         return answer_table(rows)
 
     return {"validation": table(rest), "test": table(observed)}

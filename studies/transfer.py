@@ -16,7 +16,7 @@ from driftloc.model.params import TrainParams
 from driftloc.options import option, section
 from driftloc.parallel import parallel_map
 from driftloc.pipeline.site import Site, run_stage
-from driftloc.pipeline.store import read_index, read_test
+from driftloc.pipeline.store import read_links, read_test
 from driftloc.steps.bursts import Bursts
 from driftloc.surveys.survey import Survey
 from studies.inputs import read_thinned, read_truth, score, study_params, thinning_note
@@ -108,7 +108,7 @@ def _borrowing(model: Model, own: Observed, donors: Survey[Bursts], fusions: dic
 
 
 def main(site: Site) -> None:
-    params, truth, names = study_params(site, TransferParams), read_truth(site), read_index(site).names
+    params, truth, names = study_params(site, TransferParams), read_truth(site), read_links(site).with_csi
     reference, traffic = read_thinned(site, params.packets).loaded(), read_test(site).loaded()
     check_transfer(reference, params)
     observed = Observed.of(reference, traffic.select([]), site.params)

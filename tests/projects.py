@@ -14,7 +14,7 @@ from driftloc.params import Params
 from driftloc.pipeline.site import Site
 
 ROOT = Path(__file__).parents[1]
-TOP_ROW = ("collect", "decode", "forensics", "mfsd", "esc", "features", "coral", "augment", "train", "export")
+TOP_ROW = ("collect", "decode", "forensics", "mfsd", "esc", "features", "coral", "augment", "train", "routes", "export")
 CHAIN = (*TOP_ROW, "adapt", "predict", "evaluate", "gradcam", "probes", "diagnostics", "report")
 TINY = yaml.safe_load((ROOT / "tests" / "tiny.yaml").read_text())
 STAGES, STUDIES = (

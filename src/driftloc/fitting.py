@@ -14,9 +14,10 @@ from driftloc.evaluation.probes import probe
 from driftloc.evaluation.scores import Scores, score_test
 from driftloc.evaluation.sessions import follow_sessions, session_figures
 from driftloc.locator import Locator
-from driftloc.model.fit import Prepared, fit_model, seal
+from driftloc.model.fit import Prepared, fit_model, seal, with_survey
 from driftloc.model.model import Model
 from driftloc.model.params import NetworkParams, TrainParams
+from driftloc.model.routes import RoutesParams, fit_routes
 from driftloc.parallel import one_thread
 from driftloc.params import Params, require_known
 from driftloc.steps.step import STEPS
@@ -24,11 +25,12 @@ from driftloc.steps.windows import AugmentParams, training_windows
 from driftloc.surveys.content import with_takes
 from driftloc.surveys.decoding import Decoded, decode
 from driftloc.surveys.links import DecodeParams
+from driftloc.surveys.rooms import NO_WALLS, Walls, read_walls
 from driftloc.surveys.sheets import Table, table_name
 from driftloc.surveys.table import read_survey
 from driftloc.tally import Tally
 
-SECTIONS = ("decode", *STEPS, "augment", "network", "train", "area", "terms", "fusion", "alarm", "tracker")
+SECTIONS = ("decode", *STEPS, "augment", "network", "train", "area", "routes", "terms", "fusion", "alarm", "tracker")
 
 
 @dataclass(frozen=True)
@@ -53,37 +55,44 @@ class Assessment:
     tallies: dict[str, Tally]
 
 
-def fit(table: Table, network: bool | Mapping[str, Any] = False, **options: Mapping[str, Any]) -> Locator:
+def fit(
+    table: Table, network: bool | Mapping[str, Any] = False, rooms: "Table | None" = None, **options: Mapping[str, Any]
+) -> Locator:
     """Fits a model to the reference rows of a survey table, given as a path or a DataFrame.
 
     network: whether to train one too, which takes minutes; or its options.
+    rooms: a table of their corners, likewise.
     options: by section of params.yaml, such as `esc={"run": 20}`.
     """
     shape = {"network": network} if isinstance(network, Mapping) else {}
-    fitted = fit_table(table, Params(options | shape), network is not False)
+    fitted = fit_table(table, Params(options | shape), network is not False, rooms)
     for remark in (*fitted.decoded.notes, *fitted.doubts):
         warnings.warn(remark, stacklevel=2)
     return Locator(fitted.model)
 
 
-def fit_table(table: Table, params: Params, network: bool = False) -> Fitted:
+def fit_table(table: Table, params: Params, network: bool = False, rooms: "Table | None" = None) -> Fitted:
     require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
-    return fit_rows(with_takes(read_survey(table), table_name(table)), params, network)
+    rows = with_takes(read_survey(table), table_name(table))
+    return fit_rows(rows, params, network, walls=read_walls(rooms, rows["floor"]))
 
 
 @one_thread()
-def fit_rows(rows: pd.DataFrame, params: Params, network: bool = False, packets: int | None = None) -> Fitted:
+def fit_rows(
+    rows: pd.DataFrame, params: Params, network: bool = False, packets: int | None = None, walls: Walls = NO_WALLS
+) -> Fitted:
     """From a table that has been read, with its `take` column. `packets` limits each link of a take."""
-    decoded = decode(rows, params[DecodeParams])
+    decoded = decode(rows, params[DecodeParams], walls)
     reference = decoded.reference.map(lambda link, take, stream: stream[:packets])
-    prepared = Prepared.of(reference, decoded.names).through(params, spectra=network)
+    prepared = Prepared.of(reference, decoded.links.names).through(params, spectra=network)
     answers, graphs = _train_networks(prepared, params) if network else ({}, {})
-    validated = fit_model(prepared.survey, prepared.links, params, answers)
+    validated = fit_model(prepared.survey, prepared.links, params, answers, decoded.walls)
     model, held_out = score_validation(validated, prepared.survey)
     doubts = [
         f"Row {row.row}, {row.file}, {doubt_words((row.x, row.y), validated.doubted[row.take])}"
-        for row in rows[rows["take"].isin(list(validated.doubted))].itertuples()
+        for row in rows[rows["take"].isin(list(validated.doubted))].drop_duplicates("take").itertuples()
     ]
+    model = with_survey(model, decoded.links, fit_routes(reference, params[RoutesParams]))
     return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out, doubts)
 
 
@@ -91,13 +100,15 @@ def fit_rows(rows: pd.DataFrame, params: Params, network: bool = False, packets:
 def assess(fitted: Fitted, params: Params) -> Assessment:
     """Adapts to the test sessions in turn and scores their takes, as the pipeline does."""
     model, decoded, reference = fitted.model, fitted.decoded, fitted.prepared.survey
-    states = follow_sessions(model, decoded.test, len(decoded.test_sessions))
-    predicted = predict(model, decoded.test, states, Baselines(reference), params[AugmentParams].window)
+    states = follow_sessions(model, decoded.test, decoded.strangers, len(decoded.test_sessions))
+    predicted = predict(
+        model, decoded.test, decoded.strangers, states, Baselines(reference), params[AugmentParams].window
+    )
     steps = {name: sum(own.values(), Tally()) for name, own in fitted.prepared.tallies.items()}
     return Assessment(
-        score_test(predicted.takes, predicted.windows, decoded.truth, fitted.held_out, reference.points),
+        score_test(predicted.takes, predicted.windows, decoded.truth, fitted.held_out, reference.points, decoded.walls),
         session_figures(model, decoded.test_sessions, states),
-        probe(fitted.table, decoded.names, decoded.layouts, params[DecodeParams])[0],
+        probe(fitted.table, decoded.links, params[DecodeParams])[0],
         {"decode": sum(decoded.tallies.values(), Tally()), **steps, "predict": predicted.tally},
     )
 

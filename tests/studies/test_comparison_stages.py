@@ -8,7 +8,7 @@ from projects import run_study
 
 from driftloc.errors import DriftlocError
 from driftloc.pipeline.site import Site, read_json
-from driftloc.pipeline.store import link_file, read_index
+from driftloc.pipeline.store import link_file, read_links
 from studies.figures import DRAW
 
 pytestmark = pytest.mark.slow
@@ -53,7 +53,7 @@ def test_ablations_pair_every_variant_with_its_default(site):
 
 
 def test_transfer_scores_every_count_at_every_ap_that_the_test_hears(site):
-    link_file(site.data / "test", next(iter(read_index(site).names))).unlink()
+    link_file(site.data / "test", next(iter(read_links(site).with_csi))).unlink()
     counts = study(site, "transfer", points=[3, 6], draws=1)["counts"]
     assert list(counts) == ["3", "6"]
     for own in counts.values():

@@ -1,4 +1,4 @@
-"""Logs of the Linux 802.11n CSI Tool for the Intel 5300."""
+"""Logs of the Linux 802.11n CSI Tool for the Intel 5300, and of the WSR Toolbox, whose records have a longer header."""
 
 import re
 import struct
@@ -9,6 +9,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from driftloc.arrays import Complexes, Ints
 from driftloc.captures.packets import Fields, Frames, Packets, commonest, from_pairs, split_by
@@ -32,16 +33,18 @@ HEAD = record_type(
     csi_bytes=(19, "<u2"),
     rate=(21, "<u2"),
 )
+WSR_BYTES = 18
+WSR_HEAD = record_type(seconds=(23, "<u4"), microseconds=(27, "<u4"), mac=(31, ">u8"), sequence=(37, "<u4"))
 SUBCARRIERS = {64: (*range(-28, 0, 2), -1, *range(1, 28, 2), 28), 128: tuple(range(-58, 59, 4))}
 RATE_40_MHZ = 0x800
 RSSI_OFFSET_DB = 44
 OTHER_ANTENNAS = "received on other antennas"
 
 
-def _signature(receivers: int, streams: int) -> bytes:
+def _signature(receivers: int, streams: int, extra: int) -> bytes:
     csi_bytes = 60 * receivers * streams + 12
     parts = (
-        struct.pack(">HB", csi_bytes + CSI_AT - 2, CSI_CODE),
+        struct.pack(">HB", csi_bytes + CSI_AT + extra - 2, CSI_CODE),
         bytes([receivers, streams]),
         csi_bytes.to_bytes(2, "little"),
     )
@@ -49,7 +52,9 @@ def _signature(receivers: int, streams: int) -> bytes:
 
 
 # The file has no header, so it is known by a CSI record whose three lengths agree.
-SIGNATURE = re.compile(b"|".join(_signature(*shape) for shape in product((1, 2, 3), repeat=2)), re.DOTALL)
+SIGNATURE = re.compile(
+    b"|".join(_signature(*shape) for shape in product((1, 2, 3), (1, 2, 3), (0, WSR_BYTES))), re.DOTALL
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Intel:
 
     receivers: int
     streams: int
-    name = "intel5300"
+    name: str = "intel5300"
 
     def values(self, codes: Ints) -> Complexes:
         return from_pairs(codes).swapaxes(-1, -2)
@@ -105,13 +110,23 @@ class IntelScanner(SizedScanner):
         heads, starts, record = keep(agree, "length contradicts the antenna counts", self.skipped, *columns)
         time_ns = self.clock.nanoseconds(heads["clock_us"])
         groups = []
-        for shape, rows in split_by(4 * heads["receivers"] + heads["streams"]):
-            kind = Intel(*divmod(shape, 4))
+        longer = heads["size"] == heads["csi_bytes"] + (CSI_AT + WSR_BYTES - 2)
+        for shape, rows in split_by(16 * longer + 4 * heads["receivers"] + heads["streams"]):
+            is_wsr, (receivers, streams) = shape >= 16, divmod(shape % 16, 4)
+            kind = Intel(receivers, streams, "wsr" if is_wsr else Intel.name)
             fields: Fields = {"record": record[rows], "time_ns": time_ns[rows]}
             alike = gather(data, starts[rows], HEAD)
             fields |= {name: alike[name] for name in HEAD.names or () if name not in ("size", "code", "csi_bytes")}
-            groups.append(Packets(kind, fields, _unpack(data, starts[rows], kind, fields["antenna_selection"])))
+            fields |= _wsr_fields(gather(data, starts[rows], WSR_HEAD)) if is_wsr else {}
+            codes = _unpack(data, starts[rows] + is_wsr * WSR_BYTES, kind, fields["antenna_selection"])
+            groups.append(Packets(kind, fields, codes))
         return groups, used
+
+
+def _wsr_fields(heads: NDArray[np.void]) -> Fields:
+    """The host's clock, the transmitter, and that one's count of its frames in place of the receiver's."""
+    microseconds = heads["seconds"].astype(np.int64) * 10**6 + heads["microseconds"]
+    return {"time_ns": microseconds * 1000, "mac": heads["mac"] >> 16, "sequence": heads["sequence"]}
 
 
 def _unpack(data: bytes, starts: Ints, kind: Intel, selection: Ints) -> Ints:

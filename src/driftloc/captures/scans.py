@@ -139,7 +139,7 @@ class TableScanner(_TextScanner):
                     raise DriftlocError(f"the row {line!r} has more values than headings. Quote any that hold a comma.")
                 if not ap.strip():
                     raise ValueError(ap)
-                yield _seconds(time), ap, _number(rssi), _number(age) if age.strip() else 0.0
+                yield seconds_of(time), ap, _number(rssi), _number(age) if age.strip() else 0.0
             except (LookupError, ValueError):
                 if columns := _header(cells):
                     self._columns = columns
@@ -234,7 +234,7 @@ def _number(typed: str) -> float:
 
 
 @lru_cache(maxsize=1 << 10)
-def _seconds(typed: str) -> float:
+def seconds_of(typed: str) -> float:
     """A number too large for seconds since 1970 is of milliseconds, or finer."""
     try:
         seconds = _number(typed)

@@ -16,6 +16,8 @@ UNKNOWN_KIND = KINDS.index("unknown")
 SHARED_SUBCARRIERS = 0.9
 SCANS = "scans"
 """The one link that holds every access point of which scans give the RSSI alone."""
+STRANGERS = "strangers"
+"""In a take, as one scan: the transmitters of CSI that the survey did not hear."""
 MOST_READINGS = 200_000_000  # Scans times access points, in one capture.
 
 
@@ -90,6 +92,24 @@ class Stream:
         time_ns, kind = (None if own is None else own[frames] for own in (self.time_ns, self.kind))
         return Stream(self.transmitter, self.layout, self.csi[frames], self.rssi[frames], time_ns, kind, self.aps)
 
+    def between(self, start_ns: int, end_ns: int) -> "Stream":
+        """Of a stream whose times ascend. Scans keep only the access points that they then hear."""
+        part = self[slice(*np.searchsorted(self.times, [start_ns, end_ns]))]
+        heard = np.flatnonzero(np.isfinite(part.rssi).any(axis=0))
+        return replace(part, rssi=part.rssi[:, heard], aps=tuple(self.aps[at] for at in heard)) if self.aps else part
+
+    def with_rssi(self, dbm: float | None) -> "Stream":
+        """`dbm` stands in where a frame of CSI has none."""
+        if dbm is None or self.aps:
+            return self
+        return replace(self, rssi=np.where(np.isnan(self.rssi), np.float32(dbm), self.rssi))
+
+    @property
+    def times(self) -> Ints:
+        """`time_ns`, of a stream that has it, as every reader's does."""
+        assert self.time_ns is not None
+        return self.time_ns
+
     @property
     def kinds(self) -> Ints:
         return np.full(len(self), UNKNOWN_KIND, np.uint8) if self.kind is None else self.kind
@@ -111,6 +131,22 @@ def scans_of(time_ns: Ints, aps: Sequence[str], rssi: Floats) -> Stream:
     table = np.full((len(times), len(column)), np.nan, np.float32)
     np.fmax.at(table.reshape(-1), scan * len(column) + np.array([column[name] for name in aps]), rssi)
     return Stream(SCANS, SCAN_LAYOUT, np.zeros((len(times), 1, 0), np.complex64), table, times, aps=tuple(column))
+
+
+def joined(parts: Sequence[Stream]) -> Stream:
+    """Streams of one transmitter and layout as one, in the order of their times."""
+    if parts[0].aps:
+        heard = [(own, np.nonzero(np.isfinite(own.rssi))) for own in parts]
+        return scans_of(
+            np.concatenate([own.times[at[0]] for own, at in heard]),
+            [own.aps[column] for own, at in heard for column in at[1].tolist()],
+            np.concatenate([own.rssi[at] for own, at in heard]),
+        )
+    csi, rssi, time_ns, kind = map(
+        np.concatenate, zip(*((own.csi, own.rssi, own.times, own.kinds) for own in parts), strict=True)
+    )
+    whole = Stream(parts[0].transmitter, parts[0].layout, csi, rssi, time_ns, kind)
+    return whole if (np.diff(time_ns) >= 0).all() else whole[np.argsort(time_ns, kind="stable")]
 
 
 def check_rssi(rssi: float | None) -> None:

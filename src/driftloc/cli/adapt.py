@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from driftloc.cli.receivers import Devices, device_names, takes_named
 from driftloc.errors import DriftlocError
 
 
@@ -12,14 +13,15 @@ def adapt(
     model: Annotated[Path, typer.Argument(help="A model.driftloc file.")],
     state: Annotated[Path, typer.Option(metavar="FILE", help="The state file to create or update.")],
     captures: Annotated[
-        list[Path] | None, typer.Argument(help="One session's capture files, each taken at one place.")
+        list[str] | None, typer.Argument(help="One session's capture files, or each receiver's as NAME=FILE.")
     ] = None,
     table: Annotated[
-        Path | None, typer.Option("--table", metavar="TABLE", help="A table of them. Rows with x and y are retaken.")
+        Path | None, typer.Option("--table", metavar="TABLE", help="A table of them. Rows with a place are retaken.")
     ] = None,
     rssi: Annotated[
         float | None, typer.Option(metavar="DBM", help="RSSI for captures of one AP whose packets carry none.")
     ] = None,
+    devices: Devices = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take back the last update. Captures are not read.")] = False,
 ) -> None:
     """Follow drift from one session's captures, and repair the map from retaken points."""
@@ -31,7 +33,8 @@ def adapt(
     if not undo and bool(captures) == (table is not None):
         raise DriftlocError("Name the session's captures to learn from, or give one of --table and --undo.")
     locator = Locator.load(model, state if state.exists() else None)
-    session, retaken = ([], ()) if undo else locator.observe_session(table or captures or (), rssi)
+    locator.devices, takes = device_names(locator.model, devices), [own for _, own in takes_named(captures or ())]
+    session, retaken = ([], ()) if undo else locator.observe_session(table or takes, rssi)
     with locked(state):
         if undo:
             current, done = undo_state(state, locator.model), "took back the last update"

@@ -36,8 +36,9 @@ def check(
     found = review(survey, map(summarise, progress(survey["capture"].tolist(), "reading captures")))
     doubts = doubtful_rows(survey, found)
     typer.echo("\n".join(describe(survey, found, doubts)))
-    draw_coverage(map_file, table.name, survey, found)
-    typer.echo(f"Coverage map: {map_file}")
+    if survey["x"][survey["role"] == "reference"].notna().any():
+        draw_coverage(map_file, table.name, survey, found)
+        typer.echo(f"Coverage map: {map_file}")
     if found.retake or found.mistakes:
         raise typer.Exit(1)
 
@@ -47,8 +48,9 @@ def doubtful_rows(survey: "pd.DataFrame", found: "Review") -> list[str]:
     from driftloc.fitting import fit_rows
     from driftloc.params import Params
     from driftloc.surveys.content import with_takes
+    from driftloc.surveys.places import standing
 
-    sound = survey[(survey["role"] == "reference") & ~survey["row"].isin(list(found.retake))]
+    sound = standing(survey[~survey["row"].isin(list(found.retake))])
     if found.mistakes or sound.empty:
         return []
     try:
@@ -62,14 +64,20 @@ def describe(survey: "pd.DataFrame", found: "Review", doubts: list[str]) -> Iter
     from driftloc.surveys.review import LINKS
 
     reference = survey[survey["role"] == "reference"]
-    points = len(reference.drop_duplicates(["floor", "x", "y"]))
+    takes, tests = reference.drop_duplicates("first_row"), (survey["role"] == "test").sum()
+    still, walks = takes[takes["waypoints"].isna()], takes["waypoints"].notna().sum()
+    where = f"at {len(still.drop_duplicates(['floor', 'x', 'y']))} points" + f" and along {walks} walks" * bool(walks)
+    if takes["x"].isna().all():
+        where = f"in {len(takes.drop_duplicates(['floor', 'room']))} rooms"
     floors = f" on {count} floors" if (count := reference["floor"].nunique()) > 1 else ""
-    tests = len(survey) - len(reference)
-    yield f"{len(reference)} reference captures at {points} points{floors}, and {tests} test captures"
+    yield f"{len(reference)} reference captures {where}{floors}, and {tests} test captures"
+    links = found.links
     for ap, heard in found.reception.groupby("ap"):
-        name = ap if ap == SCANS else f"AP {ap}"
-        yield f"  {name}: {len(heard.drop_duplicates(['floor', 'x', 'y']))} points, {found.links[ap]}"
-    if not found.links:
+        name = ap if ap == SCANS else f"{'receiver' if links.names[ap] in links.receivers else 'AP'} {links.names[ap]}"
+        yield f"  {name}: {len(heard.drop_duplicates(['floor', 'x', 'y']))} points, {links.layouts[ap]}"
+    for name in sorted(set(links.receivers) - set(links.names.values())):
+        yield f"  receiver {name}: {'RSSI alone' if SCANS in links.names else 'hears the device at too few points'}"
+    if not links.names:
         yield (
             f"No transmitter has {LINKS.min_frames} packets at each of {LINKS.min_points} reference points. "
             "Survey more points."
@@ -79,5 +87,5 @@ def describe(survey: "pd.DataFrame", found: "Review", doubts: list[str]) -> Iter
     yield from doubts
     yield "Retake:" if found.retake else "Nothing to retake."
     for row in survey[survey["row"].isin(list(found.retake))].itertuples():
-        point = f", point {row.point}" if row.point else ""
+        point = f", point {row.point}" * bool(row.point) + f", receiver {row.receiver}" * bool(row.receiver)
         yield f"  row {row.row}{point}, {row.file}: {'; '.join(found.retake[row.row])}"

@@ -12,10 +12,15 @@ from driftloc.errors import DriftlocError
 if TYPE_CHECKING:
     from driftloc.fitting import Assessment, Fitted
 
+SCORED = {"validation": "held-out reference captures", "test": "test captures, live"}
+
 
 def fit(
     table: Annotated[Path, typer.Argument(help="The survey table, CSV or xlsx.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    rooms: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="The corners of the rooms, and their doors.")
+    ] = None,
     network: Annotated[bool, typer.Option("--network", help="Train a network too. It takes minutes.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report, as HTML.")] = None,
     settings: Annotated[
@@ -25,6 +30,7 @@ def fit(
 ) -> None:
     """Fit a model to a survey, and say how good it is."""
     from driftloc.atomic import check_replaceable
+    from driftloc.evaluation.scores import headline
     from driftloc.fitting import assess, fit_table
     from driftloc.model.files import is_model_file, save_model
     from driftloc.params import Params
@@ -35,7 +41,7 @@ def fit(
         if report.resolve() == output.resolve():
             raise DriftlocError(f"{output} cannot be both the model and the report. Give them different names.")
     params = Params(*map(_setting, settings or ()), source="--set")
-    fitted = fit_table(table, params, network)
+    fitted = fit_table(table, params, network, rooms)
     save_model(output, fitted.model)
     has_truth = fitted.decoded.truth["true_x"].notna().any()
     found = assess(fitted, params) if has_truth or report else None
@@ -49,7 +55,7 @@ def fit(
     if as_json:
         print(json.dumps(scores))
     else:
-        typer.echo("\n".join([*(_summary(name, own) for name, own in scores.items()), f"Wrote {output}"]))
+        typer.echo("\n".join([*(headline(own, SCORED[name]) for name, own in scores.items()), f"Wrote {output}"]))
 
 
 def _setting(text: str) -> Any:
@@ -65,18 +71,6 @@ def _setting(text: str) -> Any:
     except yaml.YAMLError:
         pass
     raise DriftlocError(f"Cannot read --set {text}. Write it as SECTION.OPTION=VALUE, such as esc.run=20.")
-
-
-def _summary(name: str, scores: dict[str, Any]) -> str:
-    from driftloc.evaluation.scores import interval_words
-
-    what = {"validation": "held-out reference captures", "test": "test captures, live"}[name]
-    floors = f" Right floor: {100 * scores['floor_accuracy']:.0f} %." if "floor_accuracy" in scores else ""
-    plain, title = ("rssi_only", "RSSI alone") if "rssi_only" in scores else ("scan_nn", "Nine nearest scans")
-    return (
-        f"Mean error on {scores['captures']} {what}: {scores['mde_m']:.2f} m ({interval_words(scores)}). "
-        f"{title}: {scores[plain]['mde_m']:.2f} m. The centroid: {scores['centroid_mde_m']:.2f} m.{floors}"
-    )
 
 
 def _remarks(fitted: "Fitted", found: "Assessment | None") -> Iterator[str]:

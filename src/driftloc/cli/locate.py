@@ -1,21 +1,21 @@
 """driftloc locate"""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from driftloc.cli.receivers import Devices, device_names, takes_named
 from driftloc.errors import DriftlocError
-
-if TYPE_CHECKING:
-    from driftloc.locator import Locator
 
 
 def locate(
     model: Annotated[Path, typer.Argument(help="A model.driftloc file.")],
-    captures: Annotated[list[Path] | None, typer.Argument(help="Capture files, each taken at one place.")] = None,
+    captures: Annotated[
+        list[str] | None,
+        typer.Argument(help="Capture files, each taken at one place, or each receiver's as NAME=FILE."),
+    ] = None,
     table: Annotated[
         Path | None, typer.Option("--table", metavar="TABLE", help="A table of them, with a `file` column.")
     ] = None,
@@ -23,9 +23,10 @@ def locate(
         float | None, typer.Option(metavar="DBM", help="RSSI for captures of one AP whose packets carry none.")
     ] = None,
     state: Annotated[Path | None, typer.Option(metavar="FILE", help="Drift correction from `driftloc adapt`.")] = None,
+    devices: Devices = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object per line.")] = False,
 ) -> None:
-    """Give one position per capture. Exits with 1 if any has none."""
+    """Give one position per take. Exits with 1 if any has none."""
     from driftloc.captures.stream import check_rssi
     from driftloc.locator import Locator
     from driftloc.model.state import ALARM
@@ -36,7 +37,12 @@ def locate(
     locator, failed = Locator.load(model, state), False
     if locator.state.alarm:
         typer.echo(f"warning: {ALARM}", err=True)
-    for line in _lines(locator, captures or [], rssi) if table is None else locator.locate_table(table, rssi):
+    locator.devices = device_names(locator.model, devices)
+    for line in (
+        (locator.line(*own, rssi) for own in takes_named(captures or ()))
+        if table is None
+        else locator.locate_table(table, rssi)
+    ):
         if line["reason"]:  # One bad file must not cost the others their answers.
             typer.echo(f"error: {line['reason']}", err=True)
             failed = True
@@ -46,17 +52,11 @@ def locate(
         raise typer.Exit(1)
 
 
-def _lines(locator: "Locator", captures: list[Path], rssi: float | None) -> Iterator[dict[str, Any]]:
-    for capture in captures:
-        try:
-            yield locator.describe(str(capture), locator.locate(capture, rssi))
-        except DriftlocError as error:
-            yield locator.describe(str(capture), None, str(error))
-
-
 def _in_words(line: dict[str, Any]) -> str:
     if line["reason"]:
         return f"{line['file']}: no position"
     notes = ("" if line["familiar"] else "; unlike any surveyed place") + "; simulated site" * line["simulated"]
-    where = "{file}: x {x:.2f} m, y {y:.2f} m" + (", floor {floor}" if line["floor"] else "")
-    return (where + ", 90 % within {radius_90:.2f} m ({ap}{notes})").format(**line, notes=notes)
+    parts = {"x": "x {x:.2f} m, y {y:.2f} m", "floor": "floor {floor}", "room": "room {room} ({room_probability:.0%})"}
+    parts["radius_90"] = "90 % within {radius_90:.2f} m"
+    where = ", ".join(words for name, words in parts.items() if line[name] is not None)
+    return f"{{file}}: {where} ({{ap}}{{notes}})".format(**line, notes=notes)

@@ -15,7 +15,7 @@ def status(
     state: Annotated[Path, typer.Option(metavar="FILE", help="What `driftloc adapt` has learnt.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Show each access point's health, and which points to retake first."""
+    """Show the health of each access point or fixed receiver, and which points to retake first."""
     from driftloc.locator import Locator
 
     found = Locator.load(model, state).status()
@@ -52,4 +52,5 @@ def describe(found: dict[str, Any]) -> Iterator[str]:
     lead = "Retake these points" if found["alarm"] else "Nothing is urgent. To help upkeep, retake these points"
     yield f"{lead}, in this order, and give them to `driftloc adapt --table` with their x and y:"
     for place in found["retake"]:
-        yield f"  x {place['x']:g}, y {place['y']:g}" + (f", floor {place['floor']}" if place["floor"] else "")
+        metres = [] if place["x"] is None else [f"x {place['x']:g}, y {place['y']:g}"]
+        yield "  " + ", ".join(metres + [f"{name} {place[name]}" for name in ("floor", "room") if place[name]])

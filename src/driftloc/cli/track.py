@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from driftloc.cli.receivers import Devices, device_names, named
 from driftloc.errors import DriftlocError
 
 if TYPE_CHECKING:
-    from driftloc.live.sources import Source
+    from driftloc.live.feeds import Feeds
     from driftloc.live.updates import LiveTrack
 
 REPLAY_PAUSE_S = 0.25
@@ -25,7 +26,14 @@ REPLAY_PAUSE_S = 0.25
 
 def track(
     model: Annotated[Path, typer.Argument(help="A model.driftloc file.")],
-    source: Annotated[str, typer.Argument(help="- for a pipe, udp://HOST:PORT to listen on, or a capture to replay.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[NAME=]SOURCE...",
+            help="- for a pipe, udp://HOST:PORT to listen on, or a capture to replay. NAME is a fixed receiver's.",
+        ),
+    ],
+    devices: Devices = None,
     rssi: Annotated[
         float | None, typer.Option(metavar="DBM", help="RSSI for packets of one AP that carry none.")
     ] = None,
@@ -36,7 +44,7 @@ def track(
         float | None, typer.Option(min=0.1, max=1e5, help="Frames a second from each AP, if not as they are timed.")
     ] = None,
     speed: Annotated[
-        float | None, typer.Option(min=0.01, max=100, help="The receiver's usual speed in m/s, if not a slow walk.")
+        float | None, typer.Option(min=0.01, max=100, help="The device's usual speed in m/s, if not a slow walk.")
     ] = None,
     web: Annotated[bool, typer.Option("--web", help="Show the track on a page at 127.0.0.1.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port. 0 takes any that is free.")] = 0,
@@ -47,8 +55,10 @@ def track(
 ) -> None:
     """Print a position, as a line of JSON, for each window of arriving packets."""
     from driftloc.captures.stream import check_rssi
+    from driftloc.live.feeds import Feed, Feeds
     from driftloc.live.sources import open_source
-    from driftloc.live.updates import LiveTrack
+    from driftloc.live.takes import receivers_of
+    from driftloc.live.updates import LiveTrack, TrackOptions
     from driftloc.live.watch import DriftWatch
     from driftloc.live.web import Page, Plan, serving
     from driftloc.locator import Locator
@@ -64,15 +74,16 @@ def track(
         stop = stack.enter_context(_stop_on_signals())
         locator = Locator.load(model, None if adapt and state and not state.exists() else state)
         page = Page(locator.model, str(model), Plan.load(plan, plan_extent) if plan else None) if web else None
-        packets = open_source(source)
-        watch = DriftWatch(
-            locator.model, locator.state, adapt, state, lambda text: typer.echo(f"warning: {text}", err=True)
-        )
+        names, places = zip(*map(named, sources), strict=True)
+        receivers, others = receivers_of(locator.model, names), device_names(locator.model, devices)
+        packets = Feeds([Feed(open_source(own), name) for own, name in zip(places, receivers, strict=True)], _warn)
+        watch = DriftWatch(locator.model, locator.state, adapt, state, _warn)
         motion = replace(locator.model.params.tracker, speed=speed or locator.model.params.tracker.speed)
-        live = LiveTrack(locator.model, packets, watch, window, rate, motion, rssi)
+        live = LiveTrack(locator.model, packets, watch, TrackOptions(motion, window, rate, rssi, others))
         if page:
             typer.echo(f"The page is at {stack.enter_context(serving(page, port))}", err=True)
-        typer.echo(f"Reading {packets.description}", err=True)
+        for feed in packets.feeds:
+            typer.echo(f"Reading {feed.source.description}" + f" as {feed.receiver}" * bool(feed.receiver), err=True)
         with watch:
             for update in live.updates(stop):
                 if not _printed(json.dumps(update.line), stop):
@@ -122,9 +133,13 @@ def _printed(line: str, stop: Event) -> bool:
     return True
 
 
-def _print_totals(live: "LiveTrack", source: "Source") -> None:
-    typer.echo(f"{live.received} CSI packets received, {live.dropped.total()} dropped", err=True)
+def _warn(text: str) -> None:
+    typer.echo(f"warning: {text}", err=True)
+
+
+def _print_totals(live: "LiveTrack", feeds: "Feeds") -> None:
+    typer.echo(f"{feeds.received} CSI packets received, {live.dropped.total()} dropped", err=True)
     for reason, count in live.dropped.most_common():
         typer.echo(f"{count:>9}  {reason}", err=True)
-    if source.truncated:
+    for source in (feed.source for feed in feeds.feeds if feed.source.truncated):
         typer.echo(f"{source.description} is truncated: it ends inside a record.", err=True)

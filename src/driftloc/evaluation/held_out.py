@@ -17,29 +17,33 @@ from driftloc.surveys.survey import Position, Survey
 
 
 def held_out_answers(held_out: Sequence[HeldOut], survey: Survey[Bursts], model: Model) -> pd.DataFrame:
-    """A table of answers with a row per burst and method, and true_x, true_y and true_floor.
+    """A table of answers with a row per burst and method, and true_x, true_y, true_floor and true_room.
 
     Nearest neighbours get the same folds. The centroid is the whole survey's: without a fold, it would lean away
     from that fold, and flatter everything else.
     """
-    names, numbers, floors, whole = [], [], [], Baselines(survey)
+    names, numbers, places, whole, area = [], [], [], Baselines(survey), model.area
+    cell = area.point_numbers()
     for fold in sorted({answer.fold for answer in held_out}):
-        baselines = Baselines(survey.select(answer.take for answer in held_out if answer.fold != fold))
-        for answer in (answer for answer in held_out if answer.fold == fold):
-            true_floor, *truth = survey.place(answer.take)
-            methods = {
-                method: (found, [model.area.floors[floor] for floor in answer.floors[method]])
-                for method, found in answer.positions.items()
-            }
-            methods |= baselines.answer(survey[answer.take], pooled=False)
-            methods["centroid"] = whole.centroid(answer.link, len(answer.errors["default"]))
-            for method, (found, on) in methods.items():
+        own = [answer for answer in held_out if answer.fold == fold]
+        baselines = Baselines(survey.without(own[0].with_it))
+        for answer in own:
+            true_floor, *truth = place = survey.place(answer.take)
+            simple = baselines.answer(survey[answer.take], pooled=False)
+            simple["centroid"] = whole.centroid(answer.link, len(answer.errors["default"]))
+            for method, found in (answer.positions | {name: each[0] for name, each in simple.items()}).items():
                 radii = answer.radii.get(method, np.full(len(found), np.nan))
-                names.append((answer.take, method, model.links[answer.link].name, true_floor))
+                true_room = area.room_name(area.room[cell[place]]) or ""
+                names.append((answer.take, method, model.links[answer.link].name, true_floor, true_room))
                 numbers.append(np.column_stack([found, radii, np.broadcast_to(truth, found.shape)]))
-                floors += on
-    table = pd.DataFrame(names, columns=["take", "method", "ap", "true_floor"])
-    table = table.loc[table.index.repeat(list(map(len, numbers)))].reset_index(drop=True).assign(floor=floors)
+                if method in simple:
+                    places += [(on, area.room_at((on, x, y)) or "") for (x, y), on in zip(*simple[method], strict=True)]
+                else:
+                    both = zip(answer.floors[method], answer.rooms[method], strict=True)
+                    places += [(area.floors[floor], area.room_name(room) or "") for floor, room in both]
+    table = pd.DataFrame(names, columns=["take", "method", "ap", "true_floor", "true_room"])
+    table = table.loc[table.index.repeat(list(map(len, numbers)))].reset_index(drop=True)
+    table = table.join(pd.DataFrame(places, columns=["floor", "room"]))
     return table.join(pd.DataFrame(np.vstack(numbers), columns=["x", "y", "radius_90", "true_x", "true_y"]))
 
 
@@ -55,7 +59,8 @@ def score_validation(validated: Validated, survey: Survey[Bursts]) -> tuple[Mode
     model, points = validated.model, survey.points
     scored = with_errors(held_out_answers(validated.held_out, survey, model), points)
     scores = {**scorecard(scored), "weights": model.fusions["default"].weights}
-    scores["in_area_m"] = _in_area(scores["mde_m"], scores["centroid_mde_m"], model.area)
+    if model.area.placed:
+        scores["in_area_m"] = _in_area(scores["mde_m"], scores["centroid_mde_m"], model.area)
     if validated.doubted:
         doubted = validated.doubted.items()
         scores["doubts"] = [f"A reference capture {doubt_words(survey.position(take), far)}" for take, far in doubted]

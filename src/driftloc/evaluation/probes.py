@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from driftloc.arrays import Bools, Floats, plain
-from driftloc.captures.stream import Layout
 from driftloc.evaluation.scores import interval, mde, take_errors
 from driftloc.evaluation.traces import Trace, trace
 from driftloc.parallel import map_batched
-from driftloc.surveys.decoding import read_row
-from driftloc.surveys.links import DecodeParams
+from driftloc.surveys.links import DecodeParams, Links, select_streams
+from driftloc.surveys.reading import Take, takes_in
 
 # For each localizer: what it sees, and what to do when that alone finds positions.
 LOCALIZERS = {
@@ -40,16 +39,22 @@ COPIED_SHARE = 0.1  # Of a take's packets. Chance matches of the checksum stay f
 MOST_NAMED = 3
 
 
-def probe(
-    table: pd.DataFrame, names: Mapping[str, str], layouts: Mapping[str, Layout], params: DecodeParams
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    """The `findings` and the rows of `examine_rows` for a survey table, whose raw captures it reads."""
-    table = table.sort_values("take")
-    traced = map_batched(lambda row: trace(read_row(row), layouts, params), table.to_dict("records"), "probes")
-    traces = {take: own for take, own in zip(table["take"], traced, strict=True) if own}
-    table = table[table["take"].isin(traces)]
+def probe(table: pd.DataFrame, links: Links, params: DecodeParams) -> tuple[dict[str, Any], pd.DataFrame]:
+    """The `findings` and the rows of `examine_rows` for a survey table, whose raw captures it reads.
+
+    A walk counts as one take at its middle.
+    """
+
+    def traced(take: Take) -> Trace | None:
+        recordings = take.recordings()
+        return trace(recordings[0].capture, select_streams(take.streams(recordings), links.layouts, params))
+
+    takes, _ = takes_in(table, params, links.devices)
+    found = zip(takes, map_batched(traced, list(takes.values()), "probes"), strict=True)
+    traces = {take: own for take, own in found if own}
+    table = table[table["take"].isin(traces)].sort_values(["take", "row"]).drop_duplicates("take")
     examined = examine_rows(table, traces)
-    examined["ap"] = examined["ap"].map(names)
+    examined["ap"] = examined["ap"].map(links.names)
     return plain(findings(table, traces, examined)), examined
 
 
@@ -75,7 +80,8 @@ def examine_rows(survey: pd.DataFrame, traces: Mapping[str, Trace]) -> pd.DataFr
         for row in own.itertuples():
             mine, offsets = traces[row.take], places - (row.x, row.y)
             apart = np.linalg.norm(offsets, axis=1)
-            allowed = (apart > 0) | (row.role == "test")
+            if not (allowed := (apart > 0) | (row.role == "test") & np.isfinite(apart)).any():
+                continue
             gaps = np.maximum(np.maximum(starts - mine.clock[1], mine.clock[0] - ends), 0)
             distances = {
                 "clock": _since(starts, mine.clock[0], allowed),
@@ -86,7 +92,7 @@ def examine_rows(survey: pd.DataFrame, traces: Mapping[str, Trace]) -> pd.DataFr
             errors = {name: _error(distance[allowed], offsets[allowed]) for name, distance in distances.items()}
             gap = np.fmin.reduce(gaps[allowed & (apart <= NEARBY_M)], initial=np.nan)
             rows.append({"take": row.take, "ap": ap, **errors, "nearest_m": apart[allowed].min(), "gap_s": gap})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows, columns=["take", "ap", *LOCALIZERS, "centroid", "nearest_m", "gap_s"])
 
 
 def localizer_errors(examined: pd.DataFrame) -> dict[str, pd.Series]:
@@ -109,7 +115,7 @@ def copied_captures(survey: pd.DataFrame, traces: Mapping[str, Trace]) -> list[s
 def findings(survey: pd.DataFrame, traces: Mapping[str, Trace], examined: pd.DataFrame) -> dict[str, Any]:
     """The figures, and under `warnings` plain words for each that would flatter a score."""
     errors = localizer_errors(examined)
-    centroid = errors.pop("centroid")
+    centroid = errors.pop("centroid", pd.Series())
     found: dict[str, Any] = {"captures": len(examined), "localizers": {}, "warnings": {}}
     for name, own in errors.items():
         guess = centroid[own.index]
@@ -121,7 +127,7 @@ def findings(survey: pd.DataFrame, traces: Mapping[str, Trace], examined: pd.Dat
                 f"{seen} alone would place these captures to {mde(own):.2f} m, where the centroid gives "
                 f"{mde(guess):.2f} m. That is a leak, not an accuracy. {advice}"
             )
-    if (scored_rows(survey)["role"] == "test").all():
+    if (survey["role"] == "test")[survey["x"].notna() | (survey["room"] != "")].any():
         copied = copied_captures(survey, traces)
         found["test"] = {
             "copied": len(copied),

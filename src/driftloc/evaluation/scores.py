@@ -10,12 +10,17 @@ from scipy.spatial import KDTree
 from scipy.special import stdtrit
 
 from driftloc.arrays import Bools, Floats, plain
+from driftloc.evaluation.truths import beside_truth
+from driftloc.surveys.rooms import Walls
 from driftloc.surveys.sessions import order_sessions
+from driftloc.surveys.survey import IN_ROOM
 
 METHODS = {
     "default": "Default",
     "afterwards": "Default, with its own session learnt too",
     "frozen": "Default, without upkeep",
+    "no_routes": "Tracked without the routes",
+    "untracked": "Each window of a walk alone",
     "radio_map": "Radio map alone",
     "network": "Network alone",
     "no_noise": "Without the noise floor",
@@ -44,18 +49,31 @@ class Scores:
 
 
 def score_test(
-    takes: pd.DataFrame, windows: pd.DataFrame, truth: pd.DataFrame, held_out: pd.DataFrame, points: Floats
+    takes: pd.DataFrame,
+    windows: pd.DataFrame,
+    truth: pd.DataFrame,
+    held_out: pd.DataFrame,
+    points: Floats,
+    walls: Walls,
 ) -> Scores:
     """From the answers for whole takes and for single windows. Without a test take to score, `held_out` stands in."""
-    found = predictions(takes, truth)
-    unanswered = int(found["x"].isna().sum())
+    found = predictions(takes, truth, walls)
+    unanswered = int(found["x"].isna().groupby(found["take"]).all().sum())
+    extra: dict[str, Any] = {}
     if (found["x"].notna() & found["true_x"].notna()).any():
-        scored, scored_on = with_errors(takes.merge(truth, on="take"), points), "test captures"
+        scored, scored_on = with_errors(beside_truth(takes, truth, walls), points), "test captures"
         # A window may hear another link best; it is scored under its take's.
-        windows = windows.drop(columns="ap").merge(found[["take", "ap", "true_x", "true_y", "true_floor"]], on="take")
-        extra = {"per_window": scorecard(with_errors(windows, points)), "per_session": _by_session(scored)}
+        windows = windows.assign(ap=windows["take"].map(found.groupby("take")["ap"].first()))
+        extra["per_window"] = scorecard(with_errors(beside_truth(windows, truth, walls), points))
+        extra["per_session"] = _by_session(scored)
+        if len(along := found.dropna(subset=["time_s", "true_x"])):
+            extra["walks"] = {
+                "takes": along["take"].nunique(),
+                "windows": len(along),
+                "answered": along["x"].notna().mean(),
+            }
     else:
-        scored, scored_on, extra = held_out, "held-out reference captures", {}
+        scored, scored_on = held_out, "held-out reference captures"
     warnings = verdicts(scored)
     if unanswered:
         warnings["unanswered"] = f"{unanswered} test captures hear no access point of the survey, and are not scored."
@@ -68,20 +86,34 @@ def _by_session(scored: pd.DataFrame) -> dict[str, Any]:
     shown = scored[scored["method"].isin(BY_SESSION)]
     sessions: dict[str, Any] = {name or "test": {} for name in order_sessions(shown["session"])}
     for (name, method), own in shown.groupby(["session", "method"]):
-        sessions[name or "test"][method] = {"mde_m": mde(take_errors(own)), "accuracy": own["right"].mean()}
+        figures = {"mde_m": mde(take_errors(own)), "accuracy": own["right"].mean()}
+        sessions[name or "test"][method] = {"room_accuracy": own["right_room"].mean()} if rooms_alone(own) else figures
     return sessions
 
 
-def predictions(takes: pd.DataFrame, truth: pd.DataFrame) -> pd.DataFrame:
-    """Each row of `truth` with the default's answer, if it has one."""
-    return truth.merge(takes[takes["method"] == "default"], how="left", on="take")
+def predictions(takes: pd.DataFrame, truth: pd.DataFrame, walls: Walls) -> pd.DataFrame:
+    """Each row of `truth` with the default's answers, if it has any."""
+    return beside_truth(takes[takes["method"] == "default"], truth, walls)
+
+
+def rooms_alone(answers: pd.DataFrame) -> bool:
+    """Whether they are of a survey without coordinates."""
+    return "true_floor" in answers and len(answers) > 0 and IN_ROOM in answers["true_floor"].iloc[0]
+
+
+def as_surveyed(answers: pd.DataFrame) -> pd.DataFrame:
+    """With rooms alone, without the model's nominal metres and floors."""
+    if not rooms_alone(answers):
+        return answers
+    floors = {name: answers[name].str.partition(IN_ROOM)[0] for name in ("floor", "true_floor")}
+    return answers.assign(**floors, **dict.fromkeys(("x", "y", "true_x", "true_y"), np.nan))
 
 
 def with_errors(answers: pd.DataFrame, points: Floats) -> pd.DataFrame:
     """The rows that have a truth, with the horizontal `error` in metres, and whether floor and point are right.
 
     `right` is whether one of `points` [n, 2] is nearest to both the answer and the truth, ties included.
-    `right_floor` is NaN where the site names no floors.
+    `right_floor` and `right_room` are NaN where the truth names none. With rooms alone, a wrong one is an error of 1.
     """
     known = answers.dropna(subset=["x", "true_x"])
     found, truth = known[["x", "y"]].to_numpy(), known[["true_x", "true_y"]].to_numpy()
@@ -89,12 +121,14 @@ def with_errors(answers: pd.DataFrame, points: Floats) -> pd.DataFrame:
     gaps, nearest = tree.query(truth, k=list(range(1, min(MOST_TIES, tree.n) + 1)))
     from_answer = np.linalg.norm(tree.data[nearest] - found[:, None], axis=-1)
     right = ((gaps <= gaps[:, :1] + TIE_M) & (from_answer <= tree.query(found)[0][:, None] + TIE_M)).any(axis=1)
-    right_floor = np.full(len(known), np.nan)
-    if "true_floor" in known:
-        right_floor = np.where(known["true_floor"] == "", np.nan, known["floor"] == known["true_floor"])
-    return known.assign(
-        error=np.linalg.norm(found - truth, axis=1), right=right & (right_floor != 0), right_floor=right_floor
-    )
+    rights = {
+        f"right_{name}": np.where(known[true] == "", np.nan, known[name] == known[true]) if true in known else np.nan
+        for name, true in (("floor", "true_floor"), ("room", "true_room"))
+    }
+    wrong_floor = rights["right_floor"] == 0
+    rights["right_room"] *= np.logical_not(wrong_floor)
+    error = 1 - rights["right_room"] if rooms_alone(known) else np.linalg.norm(found - truth, axis=1)
+    return known.assign(error=error, right=right & np.logical_not(wrong_floor), **rights)
 
 
 def take_errors(scored: pd.DataFrame) -> pd.Series:
@@ -117,6 +151,24 @@ def interval_words(scores: Mapping[str, Any]) -> str:
     return "too few to tell" if scores["mde_high_m"] is None else "{mde_low_m:.2f} to {mde_high_m:.2f}".format(**scores)
 
 
+def headline(scores: Mapping[str, Any], what: str) -> str:
+    """A scorecard of `what` in a few sentences, beside its plain baselines."""
+    key, title = ("rssi_only", "RSSI alone") if "rssi_only" in scores else ("scan_nn", METHODS["scan_nn"])
+    if "mde_m" not in scores:
+        ours, theirs, guess = (100 * own["room_accuracy"] for own in (scores, scores[key], scores["centroid"]))
+        beside = f"{title}: {theirs:.0f} %. Always the commonest: {guess:.0f} %."
+        return f"Right room for {ours:.0f} % of {scores['captures']} {what}. {beside}"
+    rights = (
+        f" Right {name}: {100 * scores[f'{name}_accuracy']:.0f} %."
+        for name in ("floor", "room")
+        if f"{name}_accuracy" in scores
+    )
+    return (
+        f"Mean error on {scores['captures']} {what}: {scores['mde_m']:.2f} m ({interval_words(scores)}). "
+        f"{title}: {scores[key]['mde_m']:.2f} m. The centroid: {scores['centroid_mde_m']:.2f} m.{''.join(rights)}"
+    )
+
+
 def summary(scored: pd.DataFrame) -> dict[str, float]:
     """Of one method. Each take counts once, however many pieces it was answered in."""
     return _summary(_columns(scored))
@@ -136,6 +188,9 @@ def scorecard(scored: pd.DataFrame) -> dict[str, Any]:
             if own.any()
         }
         counts = {"centroid_mde_m": found["centroid"]["mde_m"], "captures": len(np.unique(columns["take"][rows]))}
+        if rooms_alone(scored):
+            found = {name: {"room_accuracy": own["room_accuracy"]} for name, own in found.items()}
+            del counts["centroid_mde_m"]
         return {**found.pop("default"), **counts, **found}
 
     per_ap = {name: by_method(columns["ap"] == number) for number, name in enumerate(names)}
@@ -149,12 +204,12 @@ def verdicts(scored: pd.DataFrame) -> dict[str, str]:
         return {
             "too_few": f"Too few to tell: {count} captures are scored. A comparison needs {FEWEST_TO_TELL} or more."
         }
-    said = {}
+    said, words = {}, "{:.0%} wrong" if rooms_alone(scored) else "{:.2f} m"
     for method, name in (("centroid", "always answering the centroid"), ("rssi_only", "RSSI alone")):
         if method in errors and interval(errors["default"] - errors[method])[1] >= 0:
+            ours, theirs = (words.format(mde(errors[own])) for own in ("default", method))
             said[method] = (
-                f"The result, {mde(errors['default']):.2f} m, is no better than {name}, {mde(errors[method]):.2f} m, "
-                "within the 95 % interval of their difference."
+                f"The result, {ours}, is no better than {name}, {theirs}, within the 95 % interval of their difference."
             )
     return said
 
@@ -179,7 +234,9 @@ def error_cdf(scored: pd.DataFrame) -> pd.DataFrame:
 def _columns(scored: pd.DataFrame) -> dict[str, Any]:
     """As arrays, with links and takes numbered in their order. A scorecard has too many small groups for pandas."""
     numbered = {name: pd.factorize(scored[name], sort=True)[0] for name in ("ap", "take")}
-    return numbered | {name: scored[name].to_numpy(float) for name in ("error", "right", "right_floor", "radius_90")}
+    return numbered | {
+        name: scored[name].to_numpy(float) for name in ("error", "right", "right_floor", "right_room", "radius_90")
+    }
 
 
 def _summary(columns: Mapping[str, Any]) -> dict[str, float]:
@@ -195,6 +252,8 @@ def _summary(columns: Mapping[str, Any]) -> dict[str, float]:
     figures["accuracy"] = np.average(columns["right"], weights=weights)
     if not np.isnan(columns["right_floor"]).any():
         figures["floor_accuracy"] = np.average(columns["right_floor"], weights=weights)
+    if (named := ~np.isnan(columns["right_room"])).any():
+        figures["room_accuracy"] = np.average(columns["right_room"][named], weights=weights[named])
     if not np.isnan(radius).any():
         figures["coverage_90"] = np.average(error <= radius, weights=weights)
         figures["radius_90_m"] = np.average(radius, weights=weights)

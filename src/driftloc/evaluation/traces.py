@@ -8,9 +8,8 @@ import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.captures.capture import Capture
-from driftloc.captures.stream import Layout, Stream
+from driftloc.captures.stream import Stream
 from driftloc.steps.bursts import loudest
-from driftloc.surveys.links import DecodeParams, select_streams
 
 EARLIEST_DATE_S = 1e9  # September 2001. A clock before it counts from the radio's start.
 SAMPLE_PACKETS = 200
@@ -36,9 +35,8 @@ def wall_clock(capture: Capture) -> tuple[float, float]:
     return (seconds.min(), seconds.max()) if seconds.min() > EARLIEST_DATE_S else (np.nan, np.nan)
 
 
-def trace(capture: Capture, layouts: Mapping[str, Layout], params: DecodeParams) -> Trace | None:
-    """None when the capture hears none of the links of `layouts`."""
-    streams = select_streams(capture.streams(), layouts, params)
+def trace(capture: Capture, streams: Mapping[str, Stream]) -> Trace | None:
+    """From a take's first capture, and its streams by link. None if it has none."""
     if not streams:
         return None
     return Trace(

@@ -1,5 +1,6 @@
-"""Turns batches of packets into single frames, which are the same however the packets were batched."""
+"""Turns batches of packets into single frames or scans, which are the same however the packets were batched."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -9,10 +10,10 @@ from driftloc.captures.capture import Capture
 from driftloc.captures.intel import OTHER_ANTENNAS, Intel
 from driftloc.captures.packets import Packets, split_by
 from driftloc.captures.reader import merge
-from driftloc.captures.stream import Stream
+from driftloc.captures.scans import ScanCapture
+from driftloc.live.windowing import Arrival
 
-Arrival = tuple[int, Stream | None]
-"""A packet's time in nanoseconds, and the frame that starts with it, if one does."""
+SETTLED_S = 0.5  # The readings of one scan come in a burst.
 
 
 class Arrivals:
@@ -76,3 +77,31 @@ class Arrivals:
         for record, time_ns in sorted(each for own in times for each in own):
             stream, row = frames.get(record, (None, 0))
             yield time_ns, None if stream is None else stream[row : row + 1]
+
+
+class ScanArrivals:
+    """A scan is whole when a later one starts or, if it is `live`, when nothing more has come for a moment."""
+
+    def __init__(self, live: bool) -> None:
+        self.received = 0
+        self.dropped: Counter[str] = Counter()
+        self._live, self._packet_at = live, time.monotonic()
+        self._open: list[Packets] = []
+
+    def feed(self, groups: list[Packets]) -> Iterator[Arrival]:
+        for group in groups:
+            self.received += len(group)
+            for time_ns, rows in split_by(group.fields["time_ns"]):
+                if self._open and self._open[0].fields["time_ns"][0] != time_ns:
+                    yield from self.finish()
+                self._open.append(group[rows])
+        if groups:
+            self._packet_at = time.monotonic()
+        elif self._live and time.monotonic() - self._packet_at > SETTLED_S:
+            yield from self.finish()
+
+    def finish(self) -> Iterator[Arrival]:
+        if self._open:
+            time_ns, scan = int(self._open[0].fields["time_ns"][0]), ScanCapture(merge(self._open), {})
+            self.dropped.update(scan.unframed)
+            yield time_ns, next(iter(scan.streams()), None)

@@ -1,44 +1,42 @@
-"""Makes a window of each scan, as its readings arrive."""
+"""Makes a window of each scan."""
 
-import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from driftloc.captures.packets import Packets, split_by
-from driftloc.captures.reader import merge
-from driftloc.captures.scans import ScanCapture
-from driftloc.live.windowing import Window
+from driftloc.captures.stream import Stream, joined
+from driftloc.live.windowing import Arrival, Window
 
 GAP_S = 60.0  # A phone may scan only twice a minute.
-SETTLED_S = 0.5  # The readings of one scan come in a burst.
+SETTLED_S = 1.5
 
 
 class ScanWindower:
-    """A scan is whole when a later one starts, or when nothing more has come for a moment."""
+    """Fixed receivers each give a `part` of a scan, which is whole when a later one starts or nothing more comes."""
 
     gap_s = GAP_S
 
-    def __init__(self) -> None:
-        self.received = 0
+    def __init__(self, parts: bool = False) -> None:
         self.dropped: Counter[str] = Counter()
-        self._open: list[Packets] = []
+        self._parts = parts
+        self._open: list[Stream] = []
 
-    def feed(self, groups: list[Packets]) -> Iterator[Window]:
-        for group in groups:
-            self.received += len(group)
-            for time_ns, rows in split_by(group.fields["time_ns"]):
-                if self._open and self._open[0].fields["time_ns"][0] != time_ns:
-                    yield self.close()
-                self._open.append(group[rows])
+    def add(self, arrivals: Iterable[Arrival]) -> Iterator[Window]:
+        for time_ns, scan in arrivals:
+            if scan is None:
+                yield Window([], time_ns, "too_few_packets")
+                continue
+            if self._open and self._open[0].times[0] != scan.times[0]:
+                yield self.close()
+            self._open.append(scan)
+            if not self._parts:
+                yield self.close()
 
     def is_due(self, since_packet_s: float, since_line_s: float) -> bool:
-        return since_packet_s > (SETTLED_S if self._open else math.inf)
+        return bool(self._open) and since_packet_s > SETTLED_S
 
     def close(self) -> Window:
-        time_ns = int(self._open[0].fields["time_ns"][0])
-        scan = ScanCapture(merge(self._open), {})
-        self.dropped.update(scan.unframed)
-        return Window(scan.streams(), time_ns, None if scan.streams() else "too_few_packets")
+        parts, self._open = self._open, []
+        return Window([joined(parts) if self._parts else parts[0]], int(parts[0].times[0]))
 
     def finish(self) -> Iterator[Window]:
         if self._open:

@@ -56,10 +56,11 @@ class Tracker:
         self._recent_log: Floats = np.zeros(len(area.cells))
         self._waited_s = 0.0
 
-    def update(self, posterior: Floats, elapsed_s: float) -> Floats:
+    def update(self, posterior: Floats, elapsed_s: float, moving: bool = False) -> Floats:
         """The belief [C], given one more fix's posterior [C] and the seconds since the previous one.
 
         Every fix counts for a little time, so that a clock that stalls or steps back freezes nothing.
+        `moving` is for a device that is known to be, although its fixes may not show it.
         """
         elapsed_s = max(elapsed_s, LEAST_S)
         share = 1.0 if self._place is None else min(1.0, elapsed_s / self._params.smoothing)
@@ -69,13 +70,13 @@ class Tracker:
         if self._place is None:
             self._place, self._waited_s = recent, 0.0
         elif self._waited_s >= self._params.new_place:
-            moved = _chance_moved(self._place, recent, self._params)
+            moved = 1.0 if moving else _chance_moved(self._place, recent, self._params)
             self._context = self._next_context(self._place, moved)
             self._place, self._waited_s = self._place + moved * (recent - self._place), 0.0
         return _product(self._context, recent)
 
     def _next_context(self, place: Floats, moved: float) -> Floats:
-        kept = np.exp(-self._waited_s / self._params.memory)
+        kept = np.exp(-self._waited_s * (moved / self._params.memory + (1 - moved) / self._params.rest_memory))
         context = self._context
         if moved > 0:
             walked = self._diffusion.spread(_product(context, place), self._params.speed * self._waited_s)

@@ -1,25 +1,21 @@
-"""From a source of packets to a position for each window."""
+"""From sources of packets to a position for each window of each moving device."""
 
 import time
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from threading import Event
 from typing import Any
 
-import numpy as np
-
 from driftloc.arrays import Floats
-from driftloc.captures.scans import ScanFormat
+from driftloc.live.feeds import Feeds, Frame
+from driftloc.live.following import Follower
 from driftloc.live.scan_windows import ScanWindower
-from driftloc.live.sources import Source
-from driftloc.live.tracker import Tracker
 from driftloc.live.watch import DriftWatch
-from driftloc.live.windowing import Reason, Window, Windower
-from driftloc.model.model import Model
+from driftloc.live.windowing import Arrival, Pace, Reason, Window, Windower
+from driftloc.model.model import NO_POSITION, Model
 from driftloc.model.params import TrackerParams
-
-NO_POSITION = dict.fromkeys(("x", "y", "floor", "radius_90", "fix_x", "fix_y", "ap"))
+from driftloc.surveys.recordings import as_link
 
 
 @dataclass(frozen=True)
@@ -30,93 +26,125 @@ class Update:
     belief: Floats | None
 
 
+@dataclass(frozen=True)
+class TrackOptions:
+    """window: frames of each link for a position. rate: a link's frames a second, if its clock is not to be used.
+
+    rssi: dBm for packets that carry none. devices: the name of each address that is tracked beside the survey's.
+    """
+
+    motion: TrackerParams
+    window: int = 40
+    rate: float | None = None
+    rssi: float | None = None
+    devices: Mapping[str, str] | None = None
+
+
+class _Device:
+    """Its windows of CSI and of scans, and when this machine last had a packet and a line of it."""
+
+    def __init__(self, model: Model, address: str | None, name: str | None, options: TrackOptions) -> None:
+        self.address, self.name, self.pace = address, name, Pace(options.rate)
+        self.follower = Follower(model, options.motion, address, options.rssi)
+        self.csi = Windower(model.layouts, options.window, together=address is not None)
+        self.scans = ScanWindower(parts=address is not None)
+        self.latest: Windower | ScanWindower = self.csi
+        self.packet_at = self.line_at = time.monotonic()
+
+    def windows(self, arrivals: list[tuple[bool, Arrival]]) -> Iterator[Window]:
+        for is_scan, arrival in arrivals:
+            self.latest = self.scans if is_scan else self.csi
+            yield from self.latest.add([arrival])
+
+    def overdue(self) -> Window | None:
+        """While nothing arrives."""
+        now = time.monotonic()
+        if now - self.packet_at > self.latest.gap_s:
+            self.latest.forget()
+            self.packet_at = now
+            return Window([], None, "no_packets")
+        return self.latest.close() if self.latest.is_due(now - self.packet_at, now - self.line_at) else None
+
+
 class LiveTrack:
-    """window: frames of each link for a position. rate: a link's frames a second, if its clock is not to be used."""
-
-    def __init__(
-        self,
-        model: Model,
-        source: Source,
-        watch: DriftWatch,
-        window: int,
-        rate: float | None,
-        motion: TrackerParams,
-        rssi: float | None = None,
-    ) -> None:
-        self._model, self._source, self._watch, self._rate, self._rssi = model, source, watch, rate, rssi
-        self._windower: Windower | ScanWindower = Windower(model.layouts, window)
-        self._tracker = Tracker(model.area, motion)
-        self._last_ns: int | None = None
-        self._untracked_s = 0.0
-
-    @property
-    def received(self) -> int:
-        """CSI packets so far."""
-        return self._windower.received
+    def __init__(self, model: Model, feeds: Feeds, watch: DriftWatch, options: TrackOptions) -> None:
+        self._model, self._feeds, self._watch = model, feeds, watch
+        names = {own: own for own in model.devices} | dict(options.devices or {})
+        devices = [_Device(model, address, name, options) for address, name in names.items()]
+        self._devices = {own.address: own for own in devices or [_Device(model, None, None, options)]}
+        self._dropped: Counter[str] = Counter()
+        self._lead: _Device | None = None
+        feeds.expect_chains(any(layout.chains > 1 for layout in model.layouts.values()))
 
     @property
     def dropped(self) -> Counter[str]:
         """Records, datagrams and frames that informed no position, by reason."""
-        return self._source.dropped + self._windower.dropped
+        return sum((own.csi.dropped for own in self._devices.values()), self._feeds.dropped + self._dropped)
 
     def updates(self, stop: Event) -> Iterator[Update]:
-        """Until the source ends or `stop` is set. A live source gives one even while nothing comes."""
-        packet_at = line_at = time.monotonic()
-        windower, live = self._windower, not self._source.recorded
-        for groups in self._source.batches(stop):
-            if groups and not windower.received and isinstance(groups[0].format, ScanFormat):
-                windower = self._windower = ScanWindower()
-            for window in windower.feed(groups):
-                yield self._answer(window)
-                line_at = time.monotonic()
-                if not live and stop.is_set():
-                    return
-            now = time.monotonic()
-            if groups or not live:
-                packet_at = now
-            elif now - packet_at > windower.gap_s:
-                windower.forget()
-                yield self._unknown("no_packets", Window([], None))
-                packet_at = line_at = time.monotonic()
-            elif windower.is_due(now - packet_at, now - line_at):
-                yield self._answer(windower.close())
-                line_at = time.monotonic()
-        yield from map(self._answer, windower.finish())
+        """Until the sources end or `stop` is set. Live ones give one for each device even while nothing comes."""
+        live, heard = not self._feeds.recorded, False
+        for frames in self._feeds.batches(stop):
+            by_device = self._sorted(frames)
+            heard |= bool(by_device)
+            for address, device in self._devices.items():
+                for window in device.windows(by_device.get(address, [])):
+                    yield self._answer(device, window)
+                    if not live and stop.is_set():
+                        return
+                if address in by_device:
+                    device.packet_at = time.monotonic()
+                elif live and (late := device.overdue()):
+                    yield self._answer(device, late)
+        for device in self._devices.values():
+            yield from (self._answer(device, window) for own in (device.csi, device.scans) for window in own.finish())
+            if self._dropped and not heard:
+                yield self._unknown(device, "no_packets", Window([], None))
 
-    def _answer(self, window: Window) -> Update:
+    def _sorted(self, frames: list[Frame]) -> dict[str | None, list[tuple[bool, Arrival]]]:
+        """By device. Of any other transmitter, fixed receivers' frames are only counted."""
+        found, own = defaultdict(list), next(iter(self._devices))
+        for time_ns, receiver, frame in frames:
+            if not receiver:
+                found[own].append((bool(frame.aps) if frame else not self._model.csi_links, (time_ns, frame)))
+            elif frame is not None:
+                heard = [name for name in frame.aps or [frame.transmitter] if name in self._devices]
+                self._dropped["not_the_device"] += not heard
+                for name in heard:
+                    found[name].append((bool(frame.aps), (time_ns, as_link(frame, receiver, name))))
+        return found
+
+    def _answer(self, device: _Device, window: Window) -> Update:
+        device.line_at = time.monotonic()
         if window.reason:
-            return self._unknown(window.reason, window)
-        model = self._model
-        self._untracked_s += self._duration(window)
-        heard = model.observe([*window.streams, *window.strangers], self._rssi)
-        if not heard:
-            return self._unknown("unknown_ap", window)
-        fix = model.fix(heard, self._watch.state)
-        self._watch.add(heard, fix.familiar)
-        if not fix.familiar:
-            return self._unknown("unfamiliar_place", window)
-        belief, self._untracked_s = self._tracker.update(fix.posterior, self._untracked_s), 0.0
-        (found,) = model.summarise(belief[None, None], np.arange(len(belief)), [fix.fusion], {})
-        (x, y), floor = found.positions[0], model.area.floors[found.floors[0]] or None
-        metres = {"x": x, "y": y, "radius_90": found.radii[0], "fix_x": fix.x, "fix_y": fix.y}
-        answer = {name: round(float(value), 4) for name, value in metres.items()} | {"floor": floor, "ap": fix.ap}
-        return Update({"known": True, "reason": None, **NO_POSITION, **answer, **self._status(window)}, belief)
+            return self._unknown(device, window.reason, window)
+        found = device.follower.follow(window, device.pace.since_last(window, device.latest.gap_s), self._watch.state)
+        if found is None:
+            return self._unknown(device, "unknown_ap", window)
+        # Two transmitters differ in more than power, so upkeep goes by one: the surveyed one, if it is about.
+        if self._lead is None or (
+            device.address in self._model.devices and self._lead.address not in self._model.devices
+        ):
+            self._lead = device
+        if device is self._lead:
+            self._watch.add(found.heard, found.single.familiar)
+        if found.tracked is None:
+            return self._unknown(device, "unfamiliar_place", window)
+        single = found.single.figures()
+        answer = found.tracked.figures() | {"fix_x": single["x"], "fix_y": single["y"]}
+        return Update(
+            {"known": True, "reason": None, **answer, **self._status(device, window)}, found.tracked.posterior
+        )
 
-    def _duration(self, window: Window) -> float:
-        """Seconds since the previous window. With a `rate`, the clock is believed only when it shows a gap."""
-        before, self._last_ns = self._last_ns, window.time_ns
-        clocked = 0.0 if before is None or window.time_ns is None else abs(window.time_ns - before) / 1e9
-        if self._rate is None:
-            return max(clocked, window.seconds)
-        counted = max(map(len, window.streams)) / self._rate
-        return clocked if clocked > counted + self._windower.gap_s else counted
+    def _unknown(self, device: _Device, reason: Reason, window: Window) -> Update:
+        nothing = NO_POSITION | {"fix_x": None, "fix_y": None}
+        return Update({"known": False, "reason": reason, **nothing, **self._status(device, window)}, None)
 
-    def _unknown(self, reason: Reason, window: Window) -> Update:
-        return Update({"known": False, "reason": reason, **NO_POSITION, **self._status(window)}, None)
-
-    def _status(self, window: Window) -> dict[str, Any]:
+    def _status(self, device: _Device, window: Window) -> dict[str, Any]:
         return {
-            "time": None if window.time_ns is None else round(window.time_ns / 1e9, 3),
+            "device": device.name,
+            "offset_db": device.follower.offset.decibels,
+            "time": None if window.time_ns is None else round(self._feeds.on_first_clock(window.time_ns) / 1e9, 3),
             "packets": sum(map(len, window.streams)),
             "dropped": self.dropped.total(),
             "drift": round(self._watch.state.drift, 3),

@@ -9,6 +9,7 @@ from driftloc.arrays import Floats
 from driftloc.captures.stream import SCANS, Stream
 from driftloc.model.model import Link, Model
 from driftloc.model.params import AlarmParams, FusionParams, ModelParams, NetworkParams, TrackerParams, TrainParams
+from driftloc.model.routes import Routes
 from driftloc.model.validation import Validated, validate
 from driftloc.parallel import parallel_map
 from driftloc.params import Params
@@ -16,8 +17,9 @@ from driftloc.steps.bursts import Bursts, run_steps
 from driftloc.steps.step import STEPS, Step
 from driftloc.steps.windows import AugmentParams
 from driftloc.surveys.area import AreaParams
-from driftloc.surveys.links import DecodeParams
+from driftloc.surveys.links import DecodeParams, Links
 from driftloc.surveys.outline import outline
+from driftloc.surveys.rooms import NO_WALLS, Walls
 from driftloc.surveys.survey import Survey
 from driftloc.tally import Tally
 from driftloc.terms.network import Network
@@ -71,17 +73,24 @@ def fit_model(
     links: dict[str, Link],
     params: Params,
     network_answers: Mapping[str, Mapping[str, Floats]] | None = None,
+    walls: Walls = NO_WALLS,
 ) -> Validated:
     """`network_answers` are held-out ones in metres [bursts, 2], by link and take, if networks were trained."""
 
     def for_terms(link: str, take: str, bursts: Bursts) -> Bursts:
         bursts, answers = bursts.without_spectra(), (network_answers or {}).get(link, {})
+        bursts = bursts.without_noise_floor() if survey.labels[take].moving else bursts
         return bursts.with_blocks(network=answers[take]) if take in answers else bursts
 
     fitting = params[AreaParams], params[TrainParams], params[NetworkParams], params[FusionParams]
     # What only a device reads is set by `seal`, so that changing it retrains nothing.
     options = ModelParams(DecodeParams(), *fitting, AlarmParams(), TrackerParams())
-    return validate(survey.map(for_terms).loaded(), Model(links, outline(survey, options.area), options), params)
+    return validate(survey.map(for_terms).loaded(), Model(links, outline(survey, options.area, walls), options), params)
+
+
+def with_survey(model: Model, links: Links, routes: Routes | None) -> Model:
+    """With what comes straight from the decoded survey."""
+    return replace(model, receivers=links.receivers, devices=links.devices, routes=routes)
 
 
 def seal(model: Model, params: Params, graphs: dict[str, bytes], simulated: bool = False) -> Model:
@@ -89,7 +98,9 @@ def seal(model: Model, params: Params, graphs: dict[str, bytes], simulated: bool
     terms = dict(model.terms)
     if isinstance(network := terms.get(Network.name), Network):
         terms[Network.name] = replace(network, inputs=params[AugmentParams], graphs=graphs)
-    decode = replace(params[DecodeParams], names={}, ignore=())  # An ignored address may be somebody's phone.
+    decode = replace(
+        params[DecodeParams], names={}, ignore=(), devices=()
+    )  # An ignored address may be somebody's phone.
     options = replace(model.params, decode=decode, alarm=params[AlarmParams], tracker=params[TrackerParams])
     model = replace(model, terms=terms, params=options, simulated=simulated)
     return replace(model, id=archive.digest(model))

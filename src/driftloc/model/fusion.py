@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
+from driftloc.captures.stream import STRANGERS
 from driftloc.model.params import FusionParams
 from driftloc.schema import stored
 from driftloc.stats.posterior import softmax
-from driftloc.steps.bursts import STRANGERS, Heard
+from driftloc.steps.bursts import Heard
 from driftloc.surveys.area import Area
 from driftloc.terms.spots import Spots
 from driftloc.terms.term import Term
@@ -110,12 +111,17 @@ class Fusion:
     def has_say(self, term: str) -> bool:
         return self.weights.get(term, 0) > 0 or term == self.lone_term
 
-    def posterior(self, evidence: Evidence, spots: SpotEvidence | None, params: FusionParams) -> Floats:
-        """[n, candidate cells]: the device is anywhere in the area, or else back on a surveyed spot."""
+    def log_posterior(self, evidence: Evidence) -> Floats:
+        """Nats [n, candidate cells], not normalised, of a device anywhere in the area."""
         anywhere = evidence.prior.copy()
         for name, weight in self.weights.items():
             if weight and name in evidence.terms:
                 anywhere += weight * evidence.terms[name]
+        return anywhere
+
+    def posterior(self, evidence: Evidence, spots: SpotEvidence | None, params: FusionParams) -> Floats:
+        """[n, candidate cells]: the device is anywhere in the area, or else back on a surveyed spot."""
+        anywhere = self.log_posterior(evidence)
         smooth = softmax(anywhere)
         if spots is None:
             return smooth

@@ -7,15 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from driftloc.arrays import Bools, Floats, Ints
-from driftloc.captures.stream import SCANS, Layout, Stream
+from driftloc.arrays import Bools, Floats, Ints, plain
+from driftloc.captures.stream import SCANS, STRANGERS, Layout, Stream
 from driftloc.model.estimate import estimate, radius
 from driftloc.model.fusion import Evidence, Fusion, SpotEvidence, gather, gather_spots
 from driftloc.model.params import ModelParams
+from driftloc.model.routes import Routes
 from driftloc.model.state import State
 from driftloc.physics.multipath import shows_motion
 from driftloc.schema import stored
-from driftloc.steps.bursts import STRANGERS, Bursts, Heard, loudest_scanned, run_steps, strongest, with_csi
+from driftloc.steps.bursts import Bursts, Heard, loudest_scanned, run_steps, strongest, with_csi
 from driftloc.steps.coral import Coral
 from driftloc.steps.step import Step
 from driftloc.surveys.area import Area
@@ -32,6 +33,8 @@ DEFAULTS = {
     (False, True): "csi_no_noise",
 }
 AS_SURVEYED = State()
+NO_POSITION = dict.fromkeys(("x", "y", "radius_90", "room_probability", "floor", "room", "ap")) | {"on_route": False}
+"""What stands for `Fix.figures` where there is no fix."""
 
 
 @stored("name", "layout", "steps")
@@ -60,11 +63,14 @@ class Link:
 class Answer:
     """One method's n positions [n, 2] and 90 % radii [n] in metres, and posteriors [n, c] over the candidate `cells`.
 
-    floors: indices into the area's [n]. doubted: whether each lies by a point whose coordinates may be wrong [n].
+    floors, rooms: indices into the area's [n], with -1 for no room. room_chances: the probability of that room [n].
+    doubted: whether each lies by a point whose coordinates may be wrong [n].
     """
 
     positions: Floats
     floors: Ints
+    rooms: Ints
+    room_chances: Floats
     radii: Floats
     doubted: Bools
     cells: Ints
@@ -92,7 +98,9 @@ class Answers:
 class Fix:
     """A position in the survey's metres, and the radius that holds the truth about nine times in ten.
 
-    floor: its name, or None where the survey names none. ap: the name of the strongest link heard.
+    Those are NaN if the survey named rooms alone.
+    floor, room: their names, or None. room_probability: that it is in that room. ap: the strongest link's name.
+    on_route: whether it is retracing a surveyed walk.
     familiar: false for a guess: the take is too brief, fits no surveyed place, or fits one that may be mistyped.
     posterior: the probability of each of `model.area.cells`. fusion: what gave it.
     """
@@ -105,11 +113,19 @@ class Fix:
     familiar: bool
     posterior: Floats = field(repr=False, compare=False)
     fusion: Fusion = field(repr=False, compare=False)
+    room: str | None = None
+    room_probability: float | None = None
+    on_route: bool = False
+
+    def figures(self) -> dict[str, Any]:
+        """As a line of JSON has them."""
+        numbers = {name: getattr(self, name) for name in ("x", "y", "radius_90", "room_probability")}
+        return plain(numbers) | {name: getattr(self, name) for name in ("floor", "room", "ap", "on_route")}
 
 
 @stored(
     *("id", "links", "area", "terms", "fusions", "misfit_limits", "params"),
-    *("simulated", "validation", "point_errors", "doubts"),
+    *("simulated", "validation", "point_errors", "doubts", "routes", "receivers", "devices"),
 )
 @dataclass(frozen=True)
 class Model:
@@ -119,6 +135,7 @@ class Model:
     id: what a state file knows the model by. It is set once, when the model is fitted.
     validation: its scores on held-out points. point_errors: the mean of those errors at each point, in metres.
     doubts: (cell, metres) for each point whose signal fits a place that far from its coordinates.
+    receivers: the names of the fixed ones. devices: the addresses of the moving transmitters that they heard.
     """
 
     links: dict[str, Link]
@@ -132,6 +149,9 @@ class Model:
     validation: dict[str, Any] = field(default_factory=dict)
     point_errors: Floats | None = None
     doubts: tuple[tuple[int, float], ...] = ()
+    routes: Routes | None = None
+    receivers: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
 
     @cached_property
     def layouts(self) -> Mapping[str, Layout]:
@@ -154,15 +174,19 @@ class Model:
 
     def fixes(self, heard: Heard, methods: Sequence[str], state: State = AS_SURVEYED) -> dict[str, Fix]:
         """One position from all of a take's bursts, for each of `methods`."""
-        fixes, answers = {}, self.answer(heard, methods, state)
-        for method, answer in answers.by_method.items():
-            posterior = np.zeros(len(self.area.cells))
-            posterior[answer.cells] = answer.posteriors[0]
-            familiar = answers.usable and not answers.brief and not answer.doubted[0]
-            (x, y), floor = answer.positions[0].tolist(), self.area.floors[answer.floors[0]] or None
-            name = loudest_scanned(heard[SCANS]) if answers.link == SCANS else self.links[answers.link].name
-            fixes[method] = Fix(x, y, floor, float(answer.radii[0]), name, familiar, posterior, answer.fusion)
-        return fixes
+        answers = self.answer(heard, methods, state)
+        name = loudest_scanned(heard[SCANS]) if answers.link == SCANS else self.links[answers.link].name
+        familiar = answers.usable and not answers.brief
+        return {method: self.fix_of(own, name, familiar) for method, own in answers.by_method.items()}
+
+    def fix_of(self, answer: Answer, ap: str, familiar: bool) -> Fix:
+        """From an answer with one position."""
+        area, posterior = self.area, np.zeros(len(self.area.cells))
+        posterior[answer.cells] = answer.posteriors[0]
+        x, y, radius_90 = np.where(area.placed, [*answer.positions[0], answer.radii[0]], np.nan).tolist()
+        floor, room = area.floor_names[answer.floors[0]] or None, area.room_name(answer.rooms[0])
+        familiar, chance = familiar and not answer.doubted[0], float(answer.room_chances[0]) if room else None
+        return Fix(x, y, floor, radius_90, ap, familiar, posterior, answer.fusion, room, chance)
 
     def answer(self, heard: Heard, methods: Sequence[str], state: State = AS_SURVEYED, pooled: bool = True) -> Answers:
         """One position from all bursts if `pooled`, else one for each burst."""
@@ -221,7 +245,8 @@ class Model:
             positions = own_answers.get(fusion.lone_term or "", found.positions[rows])
             radii = radius(own, area.cells[cells], positions, area.spacing, fusion.radius_scale)
             doubt = self._doubt[found.cells[rows]]
-            answers.append(Answer(positions, found.floors[rows], radii + doubt, doubt > 0, cells, own, fusion))
+            rooms = area.likeliest_rooms(own, cells, found.floors[rows])
+            answers.append(Answer(positions, found.floors[rows], *rooms, radii + doubt, doubt > 0, cells, own, fusion))
         return answers
 
     def _default(self, heard: Heard, misfits: Mapping[str, Floats], has_rssi: bool, brief: bool) -> tuple[str, bool]:

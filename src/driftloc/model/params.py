@@ -18,6 +18,7 @@ class TrainParams:
         min_length=1,
     )
     folds: int = option(9, "Folds of whole blocks of space that validate the maps.", ge=2)
+    most_held_out: int = option(800, "Takes that validation answers. A larger survey uses fewer of its folds.", ge=10)
     network_folds: int = option(3, "Folds of whole blocks of space that validate the network.", ge=2)
     epochs: int = option(8, "Passes over a link's windows. A small survey repeats within a pass.", ge=1)
     batch: int = option(64, "Windows per step.", ge=2)
@@ -92,6 +93,14 @@ class TrackerParams:
     new_place: float = option(2.0, "The least seconds in which a walker reaches a place whose errors are new.", gt=0)
     still: float = option(0.01, "The squared Hellinger distance between fixes of a device at rest.", ge=0)
     moved: float = option(0.08, "The same, of one that is elsewhere.", gt=0)
+    rest_memory: float = option(600.0, "In place of `memory`, while the device seems to be at rest.", gt=0)
+    room_margin: float = option(
+        0.3, "By which another room must be likelier than the one shown, to gain on it.", ge=0, lt=1
+    )
+    room_patience: float = option(0.7, "What it must gain to be shown, in seconds times that excess.", ge=0)
+    device_db: float = option(
+        6.0, "How much louder or quieter than the surveyed one another moving device may be.", gt=0
+    )
 
 
 @stored("decode", "area", "train", "network", "fusion", "alarm", "tracker")

@@ -5,7 +5,7 @@ for a take were themselves fitted without it.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,20 +33,19 @@ RADIO_MAPS = ("map", "quiet_map", "rssi")
 class HeldOut:
     """One take's answers, burst by burst and by method: positions [bursts, 2], errors and radii [bursts] in metres.
 
-    floors: indices into the area's. link: its strongest.
-    posteriors: the default method's, for a few of the bursts, over the candidate `cells`.
+    floors, rooms: indices into the area's. link: its strongest. with_it: the takes of its fold.
     """
 
     take: str
     link: str
     fold: int
     block: Hashable
+    with_it: Collection[str]
     positions: dict[str, Floats]
     floors: dict[str, Ints]
+    rooms: dict[str, Ints]
     errors: dict[str, Floats]
     radii: dict[str, Floats]
-    cells: Ints
-    posteriors: Floats
     misfits: dict[str, Floats]
 
 
@@ -65,9 +64,10 @@ class Validated:
 
 @dataclass(frozen=True)
 class _Fold:
-    """The model that was fitted without some takes, and those takes, cut down to the links that it knows."""
+    """The model fitted without the takes `held`, and those of them that it answers, with the links that it knows."""
 
     number: int
+    held: Collection[str]
     model: Model
     takes: Survey[Bursts]
 
@@ -84,20 +84,19 @@ class _Fold:
         model, held_out = replace(self.model, fusions=fusions), []
         for take, heard in self.takes.items():
             found = model.answer(heard, list(fusions), pooled=False)
-            answers = found.by_method
-            default, truth = answers["default"], self.takes.position(take)
+            answers, truth = found.by_method, self.takes.position(take)
             held_out.append(
                 HeldOut(
                     take,
                     found.link,
                     self.number,
                     self.takes.block(take),
+                    self.held,
                     {method: own.positions for method, own in answers.items()},
                     {method: own.floors for method, own in answers.items()},
+                    {method: own.rooms for method, own in answers.items()},
                     {method: np.linalg.norm(own.positions - truth, axis=1) for method, own in answers.items()},
                     {method: own.radii for method, own in answers.items()},
-                    default.cells,
-                    default.posteriors[self._sample(heard)].astype(np.float32),
                     found.misfits,
                 )
             )
@@ -124,7 +123,7 @@ def fit_terms(survey: Survey[Bursts], model: Model, params: Params) -> dict[str,
     return {name: fitted(known[name]) for name in names}
 
 
-def method_terms(model: Model) -> dict[str, tuple[tuple[str, ...], bool]]:
+def method_terms(model: Model, has_spots: bool = True) -> dict[str, tuple[tuple[str, ...], bool]]:
     """The terms of each method, and whether it uses spots. All but the default are there to be compared with it."""
     terms, sources = model.weighted_terms(), model.params.train.sources
 
@@ -134,6 +133,7 @@ def method_terms(model: Model) -> dict[str, tuple[tuple[str, ...], bool]]:
     chosen, spots = tuple(name for name, term in terms.items() if term.source in sources), "spots" in sources
     if not chosen and not spots:
         raise DriftlocError("train.sources names only the network, and none was trained. Add --network.")
+    spots &= has_spots
     scans = ("scans",) * ("scans" in terms)
     if not model.csi_links:
         return {"default": (tuple(name for name in chosen if terms[name].reads(SCANS)) or scans, False)}
@@ -156,15 +156,26 @@ def validate(survey: Survey[Bursts], bare: Model, params: Params) -> Validated:
         "place", train.folds, train.seed, {take: strongest(heard) for take, heard in survey.items()}
     )
     by_session = survey.folds("session", train.folds) if survey.revisits_points else []
+    if len(survey) > train.most_held_out:
+        by_place = by_place[: max(fusion.weight_folds, train.folds * train.most_held_out // len(survey))]
     parts = [set(), *by_place, *by_session]
+    most = max(1, train.most_held_out // len(by_place)) if len(survey) > train.most_held_out else len(survey)
     fitted = parallel_map(lambda held: fit_terms(survey.without(held), bare, params), parts, "terms")
     whole, *folds = (
-        _Fold(number, replace(bare, terms=terms), survey.select(held, survey.without(held).links))
+        _Fold(
+            number,
+            held,
+            replace(bare, terms=terms),
+            survey.select(sorted(held)[:: -(-len(held) // most) or 1], survey.without(held).links),
+        )
         for number, (held, terms) in enumerate(zip(parts, fitted, strict=True), -1)
     )
     places, sessions = folds[: len(by_place)], folds[len(by_place) :]
 
-    trials, methods = [trial for fold in places for trial in fold.trials()], method_terms(whole.model)
+    trials, methods = (
+        [trial for fold in places for trial in fold.trials()],
+        method_terms(whole.model, bool(survey.at_rest())),
+    )
     shares = {link: 1 / count for link, count in Counter(trial.link for trial in trials).items()}
 
     def fusions_without(part: int | None) -> dict[str, Fusion]:
@@ -182,9 +193,8 @@ def validate(survey: Survey[Bursts], bare: Model, params: Params) -> Validated:
     model = replace(whole.model, fusions=final, misfit_limits=_misfit_limits(answers, bare))
     revisits = parallel_map(lambda fold: fold.answers(final), sessions, "revisits")
     held_out = _calibrated(answers)
-    missed = {
-        own.take: (float(own.errors["default"].min()), float(np.median(own.radii["default"]))) for own in held_out
-    }
+    typed = [own for own in held_out if bare.area.placed and not survey.labels[own.take].walk]
+    missed = {own.take: (float(own.errors["default"].min()), float(np.median(own.radii["default"]))) for own in typed}
     doubted = {take: missed[take] for take in mistyped(missed, survey, bare.area, fusion.doubt)}
     cell = bare.area.point_numbers()
     doubts = tuple((cell[survey.place(take)], error + radius) for take, (error, radius) in doubted.items())

@@ -84,9 +84,13 @@ def burst_features(csi: Complexes, weight: Floats, front_end: FrontEnd, params: 
     return {name: block.astype(np.float32) for name, block in blocks.items()}
 
 
+def motion(variation: Floats) -> Floats:
+    """dB [bursts], from that block. A channel that changes fills a few dimensions, where noise fills all alike."""
+    return variation[:, 0] - variation[:, -1]
+
+
 def shows_motion(variation: Floats, spread_db: float) -> bool:
-    """From the block [bursts, ranks]. A channel that changes fills a few dimensions, where noise fills all alike."""
-    return bool(np.mean(variation[:, 0] - variation[:, -1]) > spread_db)
+    return bool(motion(variation).mean() > spread_db)
 
 
 def with_noise(blocks: Mapping[str, Floats], decibels: float) -> dict[str, Floats]:
@@ -94,7 +98,8 @@ def with_noise(blocks: Mapping[str, Floats], decibels: float) -> dict[str, Float
     variation = blocks["variation"] + np.float32(decibels) * np.linspace(
         0.05, 1, blocks["variation"].shape[1], dtype="f4"
     )
-    return {**blocks, "noise": blocks["noise"] + np.float32(decibels), "variation": variation}
+    noise = {"noise": blocks["noise"] + np.float32(decibels)} if "noise" in blocks else {}
+    return {**blocks, **noise, "variation": variation}
 
 
 @lru_cache(maxsize=16)

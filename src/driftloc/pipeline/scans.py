@@ -14,10 +14,9 @@ from driftloc.captures.stream import Stream, scans_of
 def write_scans(path: Path, takes: Mapping[str, Stream]) -> None:
     columns: dict[str, list[object]] = {"take": [], "time_ns": [], "ap": [], "rssi": []}
     for take, stream in takes.items():
-        assert stream.time_ns is not None
         scan, ap = np.nonzero(np.isfinite(stream.rssi))
         columns["take"] += [take] * len(scan)
-        columns["time_ns"] += stream.time_ns[scan].tolist()
+        columns["time_ns"] += stream.times[scan].tolist()
         columns["ap"] += [stream.aps[column] for column in ap]
         columns["rssi"] += stream.rssi[scan, ap].tolist()
     pq.write_table(pa.table(columns), path, compression="zstd")

@@ -10,7 +10,7 @@ from typing import Any
 from driftloc import archive
 from driftloc.parallel import parallel_map
 from driftloc.pipeline.site import Site
-from driftloc.pipeline.store import link_file, read_index, read_labels, read_reference
+from driftloc.pipeline.store import link_file, read_labels, read_links, read_reference
 from driftloc.pipeline.tables import TableWriter, read_table
 from driftloc.steps.step import STEPS, Step
 from driftloc.surveys.survey import OnDemand, Survey
@@ -39,7 +39,7 @@ def run_step(site: Site, step: type[AnyStep]) -> dict[str, Tally]:
 
         queue = survey.largest_first()
         tallies = dict(zip(queue, parallel_map(one_link, queue, step.name), strict=True))
-    return read_index(site).by_name(tallies)
+    return read_links(site).by_name(tallies)
 
 
 def read_after(site: Site, step: type[AnyStep], skip: Collection[str] = ()) -> Survey[Any]:
@@ -56,7 +56,7 @@ def _read_through(site: Site, count: int, skip: Collection[str] = ()) -> Survey[
     start = max((index for index in range(count) if not Step.named(STEPS[index]).reads_input), default=None)
     survey: Survey[Any] | None = read_reference(site) if start is None else None
     for name in STEPS[start or 0 : count]:
-        links = {link: _applied(site, name, link, survey, skip) for link in read_index(site).names}
+        links = {link: _applied(site, name, link, survey, skip) for link in read_links(site).with_csi}
         survey = Survey(read_labels(site), links)
     assert survey is not None
     return survey

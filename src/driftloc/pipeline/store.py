@@ -3,57 +3,51 @@ or channel. `reference` also names the links and holds its labels.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from driftloc import archive
-from driftloc.captures.stream import SCANS, Layout, Stream
+from driftloc.captures.stream import SCANS, STRANGERS, Stream
 from driftloc.parallel import parallel_map
 from driftloc.pipeline.scans import read_scans, write_scans
 from driftloc.pipeline.site import Site
 from driftloc.pipeline.tables import Columns, TableWriter, read_table
-from driftloc.schema import stored
 from driftloc.steps.bursts import Bursts
+from driftloc.surveys.links import Links
 from driftloc.surveys.survey import Label, Survey
 
-T = TypeVar("T")
-
-
-@stored("names", "layouts")
-@dataclass(frozen=True)
-class Index:
-    """Of the links with CSI, by address, in the order of their names."""
-
-    names: dict[str, str]
-    layouts: dict[str, Layout]
-
-    def by_name(self, by_link: Mapping[str, T]) -> dict[str, T]:
-        return {name: by_link[link] for link, name in self.names.items() if link in by_link}
+LABEL = ("session", "floor", "block", "room", "walk", "moving", "doubt")
 
 
 def link_file(folder: Path, link: str, suffix: str = "parquet") -> Path:
     return folder / f"{link.replace(':', '-')}.{suffix}"
 
 
-def write_index(folder: Path, index: Index, reference: Survey[Stream]) -> None:
-    archive.save(folder / "links.fit", index)
-    rows = [(take, *reference.place(take), label.session, label.block) for take, label in reference.labels.items()]
-    columns = ["take", "floor", "x", "y", "session", "block"]
-    pq.write_table(pa.table(list(zip(*rows, strict=True)), columns), folder / "labels.parquet")
+def write_index(folder: Path, links: Links, reference: Survey[Stream]) -> None:
+    archive.save(folder / "links.fit", links)
+    rows = [
+        {
+            "take": take,
+            **dict(zip("xy", label.place[1:], strict=True)),
+            **{name: getattr(label, name) for name in LABEL},
+        }
+        | {"track": None if label.track is None else label.track.ravel()}
+        for take, label in reference.labels.items()
+    ]
+    pq.write_table(pa.Table.from_pylist(rows), folder / "labels.parquet")
 
 
 def write_streams(folder: Path, survey: Survey[Stream]) -> None:
     def one_link(link: str) -> None:
         with TableWriter(link_file(folder, link)) as table:
             for take, stream in survey.links[link].items():
-                assert stream.time_ns is not None
                 table.write(
-                    take, {"csi": stream.csi, "rssi": stream.rssi, "time_ns": stream.time_ns, "kind": stream.kinds}
+                    take, {"csi": stream.csi, "rssi": stream.rssi, "time_ns": stream.times, "kind": stream.kinds}
                 )
 
     parallel_map(one_link, survey.with_csi().largest_first(), "writing")
@@ -61,18 +55,39 @@ def write_streams(folder: Path, survey: Survey[Stream]) -> None:
         write_scans(link_file(folder, SCANS), survey.links[SCANS])
 
 
-def write_sessions(folder: Path, sessions: Mapping[str, list[str]]) -> None:
-    pq.write_table(pa.table({"session": list(sessions), "takes": list(sessions.values())}), folder / "sessions.parquet")
+def write_sessions(folder: Path, sessions: Mapping[str, list[str]], test: Survey[Stream]) -> None:
+    walks = [[take for take in takes if take in test and test.labels[take].walk] for takes in sessions.values()]
+    columns = {"session": list(sessions), "takes": list(sessions.values()), "walks": walks}
+    pq.write_table(pa.table(columns), folder / "sessions.parquet")
 
 
-def read_index(site: Site) -> Index:
-    return archive.load(site.data / "reference" / "links.fit", Index)
+def write_strangers(folder: Path, strangers: Mapping[str, Stream]) -> None:
+    if strangers:
+        write_scans(link_file(folder, STRANGERS), strangers)
 
 
-def read_labels(site: Site) -> dict[str, Label]:
-    """Of the reference, by take."""
-    rows = pq.ParquetFile(site.data / "reference" / "labels.parquet").read().to_pylist()
-    return {row["take"]: Label((row["x"], row["y"]), row["session"], row["floor"], row["block"]) for row in rows}
+def read_strangers(site: Site) -> dict[str, Stream]:
+    """By test take."""
+    scans = read_scans(link_file(site.data / "test", STRANGERS))
+    return {take: replace(own, transmitter=STRANGERS) for take, own in scans.items()}
+
+
+def read_links(site: Site) -> Links:
+    return archive.load(site.data / "reference" / "links.fit", Links)
+
+
+def read_labels(site: Site, tracks: bool = False) -> dict[str, Label]:
+    """Of the reference, by take. Only routes need the `tracks`."""
+    columns = ["take", "x", "y", *LABEL, *["track"] * tracks]
+    rows = pq.ParquetFile(site.data / "reference" / "labels.parquet").read(columns).to_pylist()
+    return {
+        row["take"]: Label(
+            (row["x"], row["y"]),
+            **{name: row[name] for name in LABEL},
+            track=np.reshape(row["track"], (-1, 5)) if row.get("track") else None,
+        )
+        for row in rows
+    }
 
 
 def read_sessions(site: Site) -> dict[str, list[str]]:
@@ -83,7 +98,7 @@ def read_sessions(site: Site) -> dict[str, list[str]]:
 
 def read_tables(site: Site, folder: str, labels: Mapping[str, Label], suffix: str = "parquet") -> Survey[Columns]:
     """The table that data/<site>/<folder> has for each link."""
-    files = {link: link_file(site.data / folder, link, suffix) for link in read_index(site).names}
+    files = {link: link_file(site.data / folder, link, suffix) for link in read_links(site).with_csi}
     return Survey(labels, {link: read_table(file) for link, file in files.items() if file.exists()})
 
 
@@ -95,18 +110,20 @@ def with_scans(site: Site, survey: Survey[Bursts]) -> Survey[Bursts]:
     )
 
 
-def read_reference(site: Site) -> Survey[Stream]:
+def read_reference(site: Site, tracks: bool = False) -> Survey[Stream]:
     """Its links with CSI."""
-    return read_tables(site, "reference", read_labels(site)).map(partial(_stream, read_index(site)))
+    return read_tables(site, "reference", read_labels(site, tracks)).map(partial(_stream, read_links(site)))
 
 
 def read_test(site: Site) -> Survey[Stream]:
     """Its labels hold sessions and no position."""
-    sessions = enumerate(read_sessions(site).values())
-    labels = {take: Label(None, number) for number, takes in sessions for take in takes}
-    csi = read_tables(site, "test", labels).map(partial(_stream, read_index(site)))
+    sessions = enumerate(pq.ParquetFile(site.data / "test" / "sessions.parquet").read().to_pylist())
+    labels = {
+        take: Label(None, at, walk=take * (take in own["walks"])) for at, own in sessions for take in own["takes"]
+    }
+    csi = read_tables(site, "test", labels).map(partial(_stream, read_links(site)))
     return Survey(labels, {**csi.links, SCANS: read_scans(link_file(site.data / "test", SCANS))})
 
 
-def _stream(index: Index, link: str, take: str, columns: Columns) -> Stream:
+def _stream(index: Links, link: str, take: str, columns: Columns) -> Stream:
     return Stream(link, index.layouts[link], aps=(), **columns)

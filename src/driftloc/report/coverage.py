@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from driftloc.report.canvas import canvas
+from driftloc.surveys.paths import Waypoints
+from driftloc.surveys.places import standing
 from driftloc.surveys.review import Review
 
 MAX_LABELS = 30
@@ -18,7 +20,9 @@ def draw_coverage(path: Path, title: str, survey: pd.DataFrame, review: Review) 
     with canvas(path, title, count, columns=max(2, round(count**0.5))) as panels:
         for axes, floor in zip(panels, [*floors, *(floor for (floor, _), _ in reception)], strict=True):
             reference = floors[floor][floors[floor]["role"] == "reference"]
-            axes.scatter(reference["x"], reference["y"], 14, "0.75", label="reference")
+            axes.scatter(*standing(reference)[["x", "y"]].to_numpy().T, 14, "0.75", label="reference")
+            for waypoints in reference["waypoints"].dropna():
+                axes.plot(*Waypoints.from_cell(waypoints).positions.T, color="0.75", linewidth=1, zorder=0)
             axes.set(xlabel="x (m)", ylabel=f"floor {floor}: " * bool(floor) + "y (m)")
             axes.set_aspect("equal", adjustable="datalim")
         for axes, placed in zip(panels, floors.values(), strict=False):
@@ -31,4 +35,4 @@ def draw_coverage(path: Path, title: str, survey: pd.DataFrame, review: Review) 
         for axes, ((_, ap), heard) in zip(panels[len(floors) :], reception, strict=True):
             column, unit = ("rssi", "RSSI (dBm)") if heard["rssi"].notna().all() else ("frames", "packets")
             axes.figure.colorbar(axes.scatter(heard["x"], heard["y"], 30, heard[column]), label=unit)
-            axes.set_title(ap)
+            axes.set_title(review.links.names[ap])

@@ -10,7 +10,7 @@ import pandas as pd
 
 from driftloc.pipeline.site import Site
 from driftloc.pipeline.steps import read_after, read_step
-from driftloc.pipeline.store import read_index, read_labels, read_reference, read_tables
+from driftloc.pipeline.store import read_labels, read_links, read_reference, read_tables
 from driftloc.pipeline.tables import read_table
 from driftloc.pipeline.windows import read_windows
 from driftloc.report.canvas import canvas
@@ -26,7 +26,7 @@ TAKES_SHOWN = 8
 @contextmanager
 def link_panels(site: Site, name: str, title: str, x_label: str, y_label: str) -> Iterator[dict[str, Any]]:
     """Yields axes for each link, or for the first few of a large site, and then writes the figure `name`."""
-    names = read_index(site).names
+    names = read_links(site).with_csi
     shown = list(names)[:MOST_PANELS]
     if len(shown) < len(names):
         title += f" (first {len(shown)} of {len(names)} access points)"
@@ -94,25 +94,25 @@ def draw_sessions(site: Site) -> None:
 def draw_windows(site: Site) -> None:
     survey = read_windows(site)
     with link_panels(site, "augment", "one input window (dB)", "packet", "bin") as panels:
-        for link, axes in panels.items():
-            _image(axes, _first(survey, link).spectra[0].T)
+        for link in filter(survey.links.__contains__, panels):
+            _image(panels[link], _first(survey, link).spectra[0].T)
 
 
 def draw_learning(site: Site) -> None:
-    histories, names = pd.read_parquet(site.data / "train" / "learning.parquet"), read_index(site).names
+    histories, names = pd.read_parquet(site.data / "train" / "learning.parquet"), read_links(site).with_csi
     with link_panels(site, "train", "the network's error per window", "epoch", "mean error, m") as panels:
         for link, axes in panels.items():
             history = histories[histories["ap"] == names[link]]
             for key, name in (("training_m", "training points"), ("held_out_m", "held-out points")):
-                axes.plot(history["epoch"], history[key], label=name)
+                axes.plot(history["epoch"], history.get(key, []), label=name)
             axes.set_ylim(bottom=0)
 
 
 def draw_attribution(site: Site) -> None:
-    shares, names = read_table(site.data / "gradcam" / "attribution.parquet"), read_index(site).names
+    table, names = site.data / "gradcam" / "attribution.parquet", read_links(site).with_csi
+    shares = read_table(table) if table.exists() else {}
     with link_panels(site, "gradcam", "Grad-CAM over subcarriers", "subcarrier", "share of attribution") as panels:
-        for link, axes in panels.items():
-            own = shares[names[link]]
+        for axes, own in ((axes, shares[names[link]]) for link, axes in panels.items() if names[link] in shares):
             axes.vlines(own["subcarrier"], 0, own["attribution"], linewidth=2.5, label="trained")
             axes.plot(own["subcarrier"], own["untrained"], ".", color="C1", markersize=3, label="random weights")
 

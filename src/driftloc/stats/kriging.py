@@ -74,14 +74,19 @@ def fit_kernel(points: Sequence[Floats], values: Sequence[Floats], params: Krigi
     return Kernel(extent * lengths[length], ratios[ratio], scatter[length, ratio, np.arange(len(length))])
 
 
-def krige(points: Floats, values: Floats, cells: Floats, kernel: Kernel) -> tuple[Floats, Floats]:
-    """The mean and variance [C, D] of a new point at each of cells [C, 3], given centred values [n, D]."""
+def krige(points: Floats, values: Floats, cells: Floats, kernel: Kernel, trust: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance [C, D] of a new point at each of cells [C, 3], given centred values [n, D].
+
+    Each point's own scatter is divided by its `trust` [n].
+    """
+    root = np.sqrt(trust)[:, None]
     mean, variance = np.empty((2, len(cells), values.shape[1]))
     among, across = distances(points, points), distances(cells, points)
     for length in np.unique(kernel.length):
         columns = kernel.length == length
         ratio = kernel.ratio[columns]
-        spectrum, basis = np.linalg.eigh(matern(among / length))
+        spectrum, basis = np.linalg.eigh(root * matern(among / length) * root.T)
+        basis *= root
         gain = ratio / (1 + ratio * np.maximum(spectrum, 0)[:, None])
         loading = matern(across / length) @ basis
         mean[:, columns] = loading @ (gain * (basis.T @ values[:, columns]))

@@ -68,12 +68,13 @@ class RadioMap:
 class MapData:
     """One link's reference bursts: features [B, width] at positions [B, 3], and the cells [C, 3] to map.
 
-    The third coordinate sets floors apart, as `Area.apart` does.
+    The third coordinate sets floors apart, as `Area.apart` does. trust: in each position [B], from 0 to 1.
     """
 
     features: Floats
     positions: Floats
     cells: Floats
+    trust: Floats
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ class _Points:
     means: Floats
     within: Floats
     bursts: int
+    trust: Floats
 
     def level(self, at: Floats) -> Floats:
         """The mean [m, width] of the floor that each of the positions `at` [m, 3] is on. 0 where it has no point."""
@@ -103,7 +105,7 @@ class _Points:
         The variance is the same in every cell. Kriging's own is largest where points are held out, so in validation
         it would point to the truth even with no signal at all.
         """
-        mean, variance = krige(self.positions, self.field @ projection, cells, kernel)
+        mean, variance = krige(self.positions, self.field @ projection, cells, kernel, self.trust)
         variance = np.tile(variance.mean(axis=0), (len(cells), 1))
         return mean + self.level(cells) @ projection, variance + np.diag(projection.T @ self.within @ projection)
 
@@ -131,7 +133,7 @@ def fit_rssi_maps(links: Mapping[str, MapData], params: RssiMapParams) -> dict[s
         for column, rssi in enumerate(data.features.T):
             if (known := np.isfinite(rssi)).any():
                 columns[name, column] = _summarise(
-                    MapData(rssi[known, None], data.positions[known], data.cells), params
+                    MapData(rssi[known, None], data.positions[known], data.cells, data.trust[known]), params
                 )
     if columns:
         kernel = fit_kernel([p.positions for p in columns.values()], [p.field for p in columns.values()], params)
@@ -152,12 +154,12 @@ def fit_rssi_maps(links: Mapping[str, MapData], params: RssiMapParams) -> dict[s
 def _summarise(data: MapData, params: KrigingParams) -> _Points:
     point = _group_positions(data.positions, params.most_points)
     counts = np.bincount(point)
-    rows = np.column_stack([data.positions, data.features]).astype(np.float64)
-    averages = np.add.reduceat(rows[np.argsort(point)], np.cumsum(counts) - counts) / counts[:, None]
+    rows, trust = np.column_stack([data.positions, data.features]) * data.trust[:, None], np.bincount(point, data.trust)
+    averages = np.add.reduceat(rows[np.argsort(point)], np.cumsum(counts) - counts) / trust[:, None]
     positions, means = averages[:, :3], averages[:, 3:]
     residual = (data.features - means[point]) / np.sqrt(counts[point, None] * len(counts))
     centre = means.mean(axis=0)
-    return _Points(positions, centre, means - centre, residual.T @ residual, len(residual))
+    return _Points(positions, centre, means - centre, residual.T @ residual, len(residual), trust / counts)
 
 
 def _group_positions(positions: Floats, most: int) -> Ints:

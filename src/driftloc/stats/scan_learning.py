@@ -198,14 +198,14 @@ def absorb(scan_map: ScanMap, found: Located, params: LearningParams, column: in
     return replace(scan_map, aps={name: ap for name, ap in aps.items() if name not in surplus}, chances=total)
 
 
-def surveyed(empty: ScanMap, scans: ScanSet, nodes: Ints, params: LearningParams) -> ScanMap:
-    """The map of a survey's scans, each at one of `nodes` [n]. `empty` has no access point yet."""
+def surveyed(empty: ScanMap, scans: ScanSet, nodes: Ints, trust: Floats, params: LearningParams) -> ScanMap:
+    """The map of a survey's scans, each at one of `nodes` [n] and worth its `trust` [n]. `empty` maps nothing."""
     count, boxes, aps = len(empty.nodes), scans.boxes(params.box_db), {}
-    empty = replace(empty, chances=np.column_stack([np.bincount(nodes, minlength=count), np.zeros(count)]))
+    empty = replace(empty, chances=np.column_stack([np.bincount(nodes, trust, count), np.zeros(count)]))
     for name, (rows, rssi) in scans.readings.items():
         if len(rows) >= min(params.fewest_visits, len(scans) / 4):
             ap = _widened(replace(AccessPoint.unmapped(), box=boxes.get(name, "")), nodes[rows], empty, params)
-            tally = [np.bincount(nodes[rows], values, count) for values in (None, rssi)]
+            tally = [np.bincount(nodes[rows], trust[rows] * values, count) for values in (1, rssi)]
             ap.labelled[:, 1:] = np.column_stack(tally)[ap.nodes]
             aps[name] = mapped(ap, empty.nodes, empty.floor_dbm, params)
     return replace(empty, aps=aps)

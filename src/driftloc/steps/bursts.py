@@ -69,16 +69,16 @@ class Bursts:
     def with_blocks(self, **blocks: Floats) -> "Bursts":
         return replace(self, blocks=self.blocks | blocks)
 
+    def without_noise_floor(self) -> "Bursts":
+        """So that the map which needs it gives way to the one that does not."""
+        return replace(self, blocks={name: block for name, block in self.blocks.items() if name != "noise"})
+
     def without_spectra(self) -> "Bursts":
         return replace(self, spectra=np.zeros((0, 0), np.float32), stream=None)
 
 
 Heard = Mapping[str, Bursts]
 """One take's features, by link."""
-
-
-STRANGERS = "strangers"
-"""In a take, as one scan: the transmitters of CSI that the survey did not hear."""
 
 
 def run_steps(steps: Iterable[Step[Any, Any]], data: Any) -> tuple[Any, Tally]:

@@ -10,7 +10,9 @@ from driftloc.arrays import Floats, Ints
 from driftloc.options import option, section
 from driftloc.physics.multipath import MULTIPATH_BLOCKS
 from driftloc.steps.bursts import Bursts
-from driftloc.surveys.survey import OnDemand, Survey
+from driftloc.surveys.survey import IN_ROOM, OnDemand, Survey
+
+FEWEST_POINTS = 3
 
 
 @section("augment")
@@ -41,6 +43,15 @@ def choose_windows(packets: Ints, length: int) -> tuple[Ints, Ints]:
     return starts[:, None] + np.arange(length), burst
 
 
+def trainable(survey: Survey[Bursts]) -> Survey[Bursts]:
+    """The takes at rest and with coordinates, of the links with CSI that have a few such points."""
+    still = survey.with_csi().at_rest()
+    still = still.select(take for take, label in still.labels.items() if IN_ROOM not in label.floor)
+    return still.select(
+        links=[link for link, own in still.links.items() if len(set(map(still.place, own))) >= FEWEST_POINTS]
+    )
+
+
 def training_takes(takes: Mapping[str, Bursts], params: AugmentParams) -> tuple[list[str], int]:
     """Those of a link's reference takes that fill a window, and its length: W, or less if half of them are shorter."""
     packets = {take: int(bursts.packets.sum()) for take, bursts in takes.items()}
@@ -55,7 +66,7 @@ def training_windows(survey: Survey[Bursts], params: AugmentParams) -> Survey[Wi
         chosen, length = training_takes(takes, params)
         return OnDemand(chosen, lambda take: cut_windows(takes[take], replace(params, window=length)))
 
-    return Survey(survey.labels, {link: of_link(takes) for link, takes in survey.with_csi().links.items()})
+    return Survey(survey.labels, {link: of_link(takes) for link, takes in trainable(survey).links.items()})
 
 
 def side_features(bursts: Bursts, names: Iterable[str]) -> Floats:

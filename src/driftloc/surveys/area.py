@@ -10,7 +10,7 @@ from driftloc.options import option, section
 from driftloc.physics.spectra import evenly_sampled
 from driftloc.schema import stored
 from driftloc.stats.kriging import distances
-from driftloc.surveys.survey import Place
+from driftloc.surveys.survey import IN_ROOM, Place
 
 MOST_TO_SPREAD = 1000
 APART_M = 1e6  # Between floors in `Area.apart`: no map or neighbourhood reaches from one to the next.
@@ -25,12 +25,17 @@ class AreaParams:
     )
     sparse_reach: float = option(1.5, "At a lonely point, the reach as a multiple of its nearest neighbour's.", ge=0)
     stride: float = option(0.3, "Shorter steps, in metres, are revisits or samples of a walk, and set no reach.", ge=0)
+    walk_step: float = option(
+        2.0, "Metres. On a floor with walks, a long step is at least this, or a quarter of its width.", ge=0
+    )
     cells_per_reach: int = option(10, "Cells along one reach.", ge=1)
     most_cells: int = option(8000, "Beside the reference points. A larger site gets larger cells.", ge=1)
     finest: float = option(0.01, "The smallest cell, in metres.", gt=0)
 
 
-@stored("cells", "points", "spacing", "reach", "neighbours", "support", "floors", "floor_of")
+@stored(
+    "cells", "points", "spacing", "reach", "neighbours", "support", "floors", "floor_of", "rooms", "room_of", "outlines"
+)
 @dataclass(frozen=True)
 class Area:
     """The surveyed part of a site, cut into cells.
@@ -41,6 +46,8 @@ class Area:
     neighbours: pairs of neighbouring cells [L, 2], each pair once.
     support: by link, the ascending indices of the cells that its reference points speak for.
     floors: their names, or "" alone. floor_of: each cell's index into them [C], or [1] if all have the same.
+    rooms: their names. Two floors may each have one of a name. room_of: each cell's index into them, or -1.
+    outlines: of the rooms that were drawn, their corners in metres [n, 2], by their index as text.
     """
 
     cells: Floats
@@ -51,6 +58,51 @@ class Area:
     support: dict[str, Ints]
     floors: tuple[str, ...] = ("",)
     floor_of: Ints = field(default_factory=lambda: np.zeros(1, np.int64))
+    rooms: tuple[str, ...] = ()
+    room_of: Ints = field(default_factory=lambda: np.full(1, -1))
+    outlines: dict[str, Floats] = field(default_factory=dict)
+
+    @property
+    def placed(self) -> bool:
+        """False if the survey named rooms alone. Its metres then mean nothing."""
+        return IN_ROOM not in self.floors[0]
+
+    @cached_property
+    def floor_names(self) -> list[str]:
+        """Each of `floors` as the survey named it."""
+        return [name.partition(IN_ROOM)[0] for name in self.floors]
+
+    @cached_property
+    def room(self) -> Ints:
+        """Each cell's index into `rooms` [C], or -1."""
+        return np.broadcast_to(self.room_of, len(self.cells))
+
+    def room_name(self, index: int) -> str | None:
+        return self.rooms[index] if index >= 0 else None
+
+    def room_chances(self, posteriors: Floats, cells: Ints) -> Floats:
+        """[n, rooms + 1] from posteriors [n, c] over `cells`. The last is that of being in none."""
+        rooms = self.room[cells] % (len(self.rooms) + 1)
+        return np.array([np.bincount(rooms, own, len(self.rooms) + 1) for own in posteriors])
+
+    def likeliest_rooms(self, posteriors: Floats, cells: Ints, floors: Ints) -> tuple[Ints, Floats]:
+        """For each of posteriors [n, c] over `cells`, the room on its one of `floors` [n], and its probability."""
+        if not self.rooms:
+            return np.full(len(floors), -1), np.ones(len(floors))
+        chances = self.room_chances(posteriors * (self.floor[cells] == floors[:, None]), cells)
+        return (chances.argmax(axis=1) + 1) % chances.shape[1] - 1, chances.max(axis=1)
+
+    def room_at(self, place: Place) -> str | None:
+        return self.room_name(self.room[self.nearest_cell(place)[0]]) if self.rooms else None
+
+    def cell_in(self, floor: str, room: str) -> int | None:
+        """Any one."""
+        found = (
+            cell
+            for cell, (on, index) in enumerate(zip(self.floor.tolist(), self.room.tolist(), strict=True))
+            if self.floor_names[on] == floor and (self.room_name(index) or "").casefold() == room.casefold()
+        )
+        return next(found, None)
 
     @cached_property
     def floor(self) -> Ints:

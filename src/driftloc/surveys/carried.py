@@ -1,7 +1,7 @@
 """Finds transmitters that went along with the surveyor, such as a phone, and so say nothing of the place."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -40,18 +40,22 @@ def carried_note(carried: set[str]) -> list[str]:
     return [f"Transmitters left out, as they went along with the receiver: {len(carried)}."] * bool(carried)
 
 
-def _follows(levels: dict[Place, list[float]]) -> bool:
-    """A fixed radio that is heard loudly is near, so its RSSI changes across a survey that is wider."""
-    if len(levels) < FEWEST_POINTS:
-        return False
+def shared_variance(levels: Mapping[Place, list[float]]) -> tuple[float, float]:
+    """dB² of the mean dBm from place to place, and what a place shares with its neighbours. A hand's shadow is not."""
     floors = sorted({floor for floor, _, _ in levels})
     rows = [(x, y, APART_M * floors.index(floor), np.mean(own)) for (floor, x, y), own in sorted(levels.items())]
     places, rssi = np.hsplit(evenly_sampled(np.array(rows), MOST_POINTS), [3])
     centred = rssi[:, 0] - rssi.mean()
-    around = centred[np.argsort(distances(places, places), axis=1, kind="stable")[:, 1 : NEIGHBOURS + 1]].mean(axis=1)
-    # What a point shares with its neighbours, in dB². A hand's shadow is large too, but is not shared.
-    shared = np.mean(centred * around)
-    width, farthest = np.hypot(*np.ptp(places[:, :2], axis=0)), 10 ** ((AT_ONE_METRE_DBM - np.median(rssi)) / 20)
+    nearest = np.argsort(distances(places, places), axis=1, kind="stable")[:, len(places) > 1 : NEIGHBOURS + 1]
+    return float(centred.var()), float(np.mean(centred * centred[nearest].mean(axis=1)))
+
+
+def _follows(levels: dict[Place, list[float]]) -> bool:
+    """A fixed radio that is heard loudly is near, so its RSSI changes across a survey that is wider."""
+    if len(levels) < FEWEST_POINTS:
+        return False
+    (whole, shared), width = shared_variance(levels), np.hypot(*np.ptp([place[1:] for place in levels], axis=0))
+    farthest = 10 ** ((AT_ONE_METRE_DBM - np.median([np.mean(own) for own in levels.values()])) / 20)
     # Echoes can keep a fixed radio loud across a room, but then it fades from point to point.
-    widths = 1 if centred.std() < FADING_DB else ECHO_REACH
+    widths = 1 if whole < FADING_DB**2 else ECHO_REACH
     return bool(width > max(NARROWEST_M, widths * farthest) and shared < FLAT_DB**2)

@@ -4,10 +4,11 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from driftloc.surveys.entries import floor_key
+from driftloc.surveys.cells import floor_key
 from driftloc.surveys.places import snapped
 from driftloc.surveys.sheets import Row
 
@@ -26,7 +27,9 @@ def floor_names(rows: Sequence[Row]) -> list[str]:
 
 def unexplained_repeats(rows: Sequence[Row], places: Sequence[tuple[str, float, float]]) -> dict[int, str]:
     """By row number, a remark on each unused column that differs between reference `rows` at one (floor, x, y)."""
-    at_place = defaultdict(list)
+    if not rows:
+        return {}
+    rows, at_place = [replace(row, others=row.others | {"room": row.cells["room"]}) for row in rows], defaultdict(list)
     for row, (floor, _, _), position in zip(rows, places, snapped(np.array([at[1:] for at in places])), strict=True):
         at_place[floor, *position].append(row)
     remarks: dict[int, str] = {}

@@ -2,12 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
-from driftloc.captures.stream import SCANS, Layout, Stream, scans_of
+from driftloc.captures.stream import SCANS, STRANGERS, Layout, Stream, scans_of
 from driftloc.options import option, section
+from driftloc.schema import stored
+
+T = TypeVar("T")
 
 
 @section("decode")
@@ -21,6 +25,35 @@ class DecodeParams:
     )
     min_frames: int = option(10, "Frames that count as hearing a transmitter at a point.", ge=1)
     brief_frames: int = option(3, "Frames from which an access point counts in a take, if only by its RSSI.", ge=1)
+    devices: tuple[str, ...] = option((), "With fixed receivers, the moving device's address. It is found without it.")
+    piece: tuple[int, float] = option((40, 2.0), "The most frames of a link, and metres, in one piece of a walk.")
+    wander: float = option(
+        0.2, "A walker's error midway between waypoints, as a share of a quarter of their distance.", ge=0
+    )
+
+
+@stored("names", "layouts", "receivers", "devices")
+@dataclass(frozen=True)
+class Links:
+    """names, layouts: by address, in the order of the names. receivers: the fixed ones, which heard `devices`."""
+
+    names: dict[str, str]
+    layouts: dict[str, Layout]
+    receivers: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
+
+    @property
+    def with_csi(self) -> dict[str, str]:
+        """The names of those that are not the scans."""
+        return {link: name for link, name in self.names.items() if link != SCANS}
+
+    def by_name(self, by_link: Mapping[str, T]) -> dict[str, T]:
+        return {name: by_link[link] for link, name in self.names.items() if link in by_link}
+
+
+def is_heard(transmitter: str, frames: int, params: DecodeParams) -> bool:
+    """Well enough to count at a point. One scan is."""
+    return frames >= params.min_frames or transmitter == SCANS
 
 
 def find_links(heard: Iterable[tuple[Hashable, str, Layout, int]], params: DecodeParams) -> dict[str, Layout]:
@@ -32,7 +65,7 @@ def find_links(heard: Iterable[tuple[Hashable, str, Layout, int]], params: Decod
     points: defaultdict[tuple[str, Layout], set[Hashable]] = defaultdict(set)
     totals: Counter[tuple[str, Layout]] = Counter()
     for point, transmitter, layout, frames in heard:
-        if (frames >= params.min_frames or transmitter == SCANS) and transmitter not in ignored:
+        if is_heard(transmitter, frames, params) and transmitter not in ignored:
             points[transmitter, layout].add(point)
             totals[transmitter, layout] += frames
     worst_first = sorted(points, key=lambda key: (key[0], len(points[key]), totals[key], repr(key[1])))
@@ -61,9 +94,13 @@ def select_frames(
 
 
 def select_streams(
-    streams: Iterable[Stream], layouts: Mapping[str, Layout], params: DecodeParams, rssi: float | None = None
+    streams: Iterable[Stream],
+    layouts: Mapping[str, Layout],
+    params: DecodeParams,
+    rssi: float | None = None,
+    start_ns: int | None = None,
 ) -> dict[str, Stream]:
-    """The take that a capture's streams make: one for each link, timed from its first frame and so free of the clock.
+    """The take that a capture's streams make: one for each link, timed from its start and so free of the clock.
 
     `rssi` (dBm) stands in where packets have none. One figure cannot describe two transmitters,
     so it applies only to a capture that hears a single link well.
@@ -76,24 +113,27 @@ def select_streams(
         kept = [name.casefold() not in ignored for name in scans.aps]
         take[SCANS] = replace(scans, rssi=np.where(kept, scans.rssi, np.nan))
     times = {link: stream.time_ns for link, stream in take.items() if stream.time_ns is not None}
-    start = min((int(time[0]) for time in times.values()), default=0)
+    start = min((int(time[0]) for time in times.values()), default=0) if start_ns is None else start_ns
     take |= {link: replace(take[link], time_ns=time - start) for link, time in times.items()}
     if (
         rssi is not None
         and SCANS not in take
         and len(main := main_links({link: len(own) for link, own in take.items()}, params)) == 1
     ):
-        stream = take[main[0]]
-        take[main[0]] = replace(stream, rssi=np.where(np.isnan(stream.rssi), np.float32(rssi), stream.rssi))
+        take[main[0]] = take[main[0]].with_rssi(rssi)
     return take
 
 
 def strangers(streams: Iterable[Stream], layouts: Mapping[str, Layout], params: DecodeParams) -> Stream | None:
     """The mean RSSI of each transmitter of CSI that is no link and is heard well, as one scan."""
-    unknown = (own for own in streams if own.transmitter not in layouts and not own.aps)
+    unknown = [own for own in streams if own.transmitter not in layouts]
+    if stored := [own for own in unknown if own.transmitter == STRANGERS]:
+        return stored[0]
     heard = {own.transmitter: own.rssi[np.isfinite(own.rssi)] for own in unknown if len(own) >= params.min_frames}
-    levels = {name: rssi.mean() for name, rssi in heard.items() if len(rssi)}
-    return scans_of(np.zeros(len(levels), np.int64), list(levels), np.array(list(levels.values()))) if levels else None
+    if not (levels := {name: rssi.mean() for name, rssi in heard.items() if len(rssi) and name != SCANS}):
+        return None
+    scan = scans_of(np.zeros(len(levels), np.int64), list(levels), np.array(list(levels.values())))
+    return replace(scan, transmitter=STRANGERS)
 
 
 def main_links(frames: Mapping[str, int], params: DecodeParams) -> list[str]:

@@ -1,7 +1,7 @@
 """The walkable area that a survey's points outline: lines along corridors, triangles across open rooms."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,14 +14,24 @@ from driftloc.arrays import Floats, Ints
 from driftloc.captures.stream import SCANS
 from driftloc.stats.kriging import near_groups
 from driftloc.surveys.area import Area, AreaParams
-from driftloc.surveys.survey import Place, Survey
+from driftloc.surveys.rooms import NO_WALLS, Walls
+from driftloc.surveys.survey import IN_ROOM, Place, Survey
 
+ROOM_M = 1.0  # The nominal width of a room that has no coordinates.
 BLOCK_QUANTILE = 0.9  # Of the cells' distances to the nearest point.
 
 
-def outline(survey: Survey[Any], params: AreaParams) -> Area:
-    """The area of a reference survey, with the cells of each floor and link."""
-    floors = _floor_areas(survey.places, params)
+def outline(survey: Survey[Any], params: AreaParams, walls: Walls = NO_WALLS) -> Area:
+    """The area of a reference survey, with the cells of each floor, room and link."""
+    walked = {label.floor for label in survey.labels.values() if label.moving}
+    floors = _floor_areas(survey.places, params, walked)
+    named = {survey.place(take): label.room for take, label in survey.labels.items() if label.room}
+    floors = {name: _in_rooms(area, name, walls, named) for name, area in floors.items()}
+    rooms = [(floor, name) for floor, area in floors.items() for name in area.rooms]
+    firsts = np.cumsum([0, *(len(area.rooms) for area in floors.values())])
+    room_of = [
+        np.where(area.room < 0, -1, area.room + first) for area, first in zip(floors.values(), firsts, strict=False)
+    ]
     sizes = [len(area.cells) for area in floors.values()]
     is_point = np.concatenate([np.arange(len(area.cells)) < area.points for area in floors.values()])
     order = np.argsort(~is_point, kind="stable")  # The points of every floor come first.
@@ -44,6 +54,9 @@ def outline(survey: Survey[Any], params: AreaParams) -> Area:
         support,
         tuple(floors),
         np.repeat(np.arange(len(floors)), sizes)[order],
+        tuple(name for _, name in rooms),
+        np.concatenate(room_of)[order],
+        {str(rooms.index(key)): room.corners for room in walls.rooms if (key := (room.floor, room.name)) in rooms},
     )
 
 
@@ -61,10 +74,37 @@ def blocks_of_space(places: Iterable[Place]) -> dict[Place, int]:
     return blocks
 
 
-def _floor_areas(places: Iterable[Place], params: AreaParams) -> dict[str, Area]:
+def _floor_areas(places: Iterable[Place], params: AreaParams, walked: Collection[str] = ()) -> dict[str, Area]:
     floors = _by_floor(places)
-    each = replace(params, most_cells=max(1, params.most_cells // len(floors)))
-    return {name: surveyed_area(points, each) for name, points in floors.items()}
+    each = replace(params, most_cells=max(1, params.most_cells // max(1, len(floors))))
+    return {
+        name: _one_room(points) if IN_ROOM in name else surveyed_area(points, each, name in walked)
+        for name, points in floors.items()
+    }
+
+
+def _one_room(points: Floats) -> Area:
+    """Of a survey without coordinates: only its takes' nominal points, each a neighbour of the first."""
+    others = np.arange(1, len(points))
+    return Area(points, len(points), ROOM_M / 10, 4 * ROOM_M, np.column_stack([0 * others, others]), {})
+
+
+def _in_rooms(area: Area, floor: str, walls: Walls, named: Mapping[Place, str]) -> Area:
+    """One floor with its rooms: those drawn, or else that of each cell's nearest point.
+
+    No cell but a point lies outside the drawn rooms, unless its nearest point does.
+    """
+    nearest = KDTree(area.cells[: area.points]).query(area.cells)[1]
+    if walls.on(floor):
+        names = np.array(walls.names_at(floor, area.cells))
+        kept = (names != "") | (names[nearest] == "")
+        pairs = (np.cumsum(kept) - 1)[area.neighbours[kept[area.neighbours].all(axis=1)]]
+        cells, names = area.cells[kept], names[kept]
+        area = replace(area, cells=cells, neighbours=pairs[walls.passable(floor, cells, names, pairs, area.spacing)])
+    else:
+        names = np.array([named.get((floor, x, y), "") for x, y in area.cells[: area.points].tolist()])[nearest]
+    rooms, room_of = np.unique(np.append("", names), return_inverse=True)
+    return replace(area, rooms=tuple(rooms[1:].tolist()), room_of=room_of[1:] - 1)
 
 
 def _by_floor(places: Iterable[Place]) -> dict[str, Floats]:
@@ -74,8 +114,11 @@ def _by_floor(places: Iterable[Place]) -> dict[str, Floats]:
     return {name: np.array(points) for name, points in floors.items()}
 
 
-def surveyed_area(points: Floats, params: AreaParams) -> Area:
-    """The area between reference points [n, 2], in metres. Positions may repeat."""
+def surveyed_area(points: Floats, params: AreaParams, walked: bool = False) -> Area:
+    """The area between reference points [n, 2], in metres. Positions may repeat.
+
+    Where they were `walked`, their spacing says how often the radio was sampled, and not how wide the gaps may be.
+    """
     points = np.asarray(points, np.float64)
     points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
     if len(points) == 1:
@@ -84,7 +127,7 @@ def surveyed_area(points: Floats, params: AreaParams) -> Area:
     triangles = _triangulate(points)
     edges = np.unique(np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)), axis=0)
     edges = edges[edges[:, 0] != edges[:, 1]]
-    step = _long_step(points, edges, params)
+    step = max(_long_step(points, edges, params), walked * min(params.walk_step, np.hypot(*np.ptp(points, axis=0)) / 4))
     reach = params.reach * step
     widest = max(reach, min(params.aisle[0] * step, params.aisle[1]))
     # Where part of a site was surveyed more sparsely than the rest, its own spacing applies.

@@ -21,23 +21,33 @@ def snapped(positions: Floats) -> Floats:
     return middles[group[inverse.ravel()]]
 
 
+def standing(table: Any) -> Any:
+    """The reference rows of a survey's DataFrame that have an x and y of their own."""
+    return table[(table["role"] == "reference") & table["waypoints"].isna() & table["x"].notna()]
+
+
 def with_places(table: Any) -> Any:
     """A survey's DataFrame, in which the reference rows of one place have the same x and y."""
     table = table.astype({"x": float, "y": float})
-    for _, rows in table[table["role"] == "reference"].groupby("floor"):
+    for _, rows in standing(table).groupby("floor"):
         table.loc[rows.index, ["x", "y"]] = snapped(rows[["x", "y"]].to_numpy())
     return table
 
 
-def impossible_places(reference: Any) -> list[str]:
-    """A problem for coordinates that are not in metres, or else for each row that lies far from all the others."""
+def impossible_places(reference: Any, walked: Floats) -> list[str]:
+    """A problem for coordinates that are not in metres, or else for each row that lies far from all the others.
+
+    walked: the waypoints [n, 2] of any walks, which are others too.
+    """
+    if reference.empty:
+        return []
     positions = snapped(reference[["x", "y"]].to_numpy())
     points, point = np.unique(positions, axis=0, return_inverse=True)
     if len(points) < 3:
         return []
-    gaps = KDTree(points).query(points, k=2)[0][:, 1]
+    gaps = KDTree(np.vstack([points, walked])).query(points, k=2)[0][:, 1]
     step = float(np.median(gaps))
-    if step >= WIDEST_STEP_M:
+    if step >= WIDEST_STEP_M and not len(walked):
         unit = "centimetres" if step < 500 else "millimetres"
         return [f"neighbouring points lie {step:,.0f} m apart. Are x and y in {unit}? Give them in metres."]
     return [

@@ -1,7 +1,8 @@
 """Finds the captures of a survey that should be retaken, while the surveyor is still on site."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,10 @@ import pandas as pd
 from driftloc.captures.reader import read_capture
 from driftloc.captures.stream import SCANS, Layout, Stream
 from driftloc.errors import DriftlocError
-from driftloc.surveys.carried import carried_note, fixed_links
 from driftloc.surveys.content import content_id
-from driftloc.surveys.links import DecodeParams
+from driftloc.surveys.decoding import Inventory
+from driftloc.surveys.links import DecodeParams, Links, is_heard
+from driftloc.surveys.recordings import link_of
 from driftloc.surveys.table import repeated_captures
 
 LINKS = DecodeParams()
@@ -36,21 +38,21 @@ class StreamSummary:
 
 @dataclass(frozen=True)
 class Summary:
-    """One capture in brief. error: why it cannot be read, if so."""
+    """One capture in brief. error: why it cannot be read, if so. seconds: from its first frame to its last."""
 
     heard: list[StreamSummary]
     truncated: bool = False
     error: str = ""
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
 class Review:
-    """links: each access point's layout, by address.
-    reception: a row (ap, floor, x, y, frames, rssi) for each reference capture and access point that it hears.
+    """reception: a row (ap, floor, x, y, frames, rssi) for each link of each reference take, or piece of one.
     retake: what is wrong with a capture, by row number. mistakes: what is wrong with the table.
     """
 
-    links: dict[str, Layout]
+    links: Links
     reception: pd.DataFrame
     retake: dict[int, list[str]]
     mistakes: list[str]
@@ -78,10 +80,12 @@ def summarise(path: str) -> Summary:
         heard.append(
             StreamSummary(stream.transmitter, stream.layout, len(stream), rssi, longest_stall(stream), bool(frozen))
         )
-    return Summary(heard, capture.truncated)
+    seconds = max((float(np.ptp(own.fields["time_ns"])) / 1e9 for own in capture.groups), default=0.0)
+    return Summary(heard, capture.truncated, seconds=seconds)
 
 
-def faults(summary: Summary, links: dict[str, Layout], enough: float) -> Iterator[str]:
+def faults(summary: Summary, links: dict[str, Layout], enough: float, fixed: bool, take_s: float) -> Iterator[str]:
+    """fixed: whether a fixed receiver made the file. take_s: how long the longest file of its take lasts."""
     if summary.error:
         yield summary.error
         return
@@ -91,6 +95,8 @@ def faults(summary: Summary, links: dict[str, Layout], enough: float) -> Iterato
         busiest = max(known, key=lambda heard: heard.frames)
         if busiest.frames < enough and busiest.transmitter != SCANS:
             yield f"too few packets ({busiest.frames}, under {enough:.0f})"
+        if fixed and summary.seconds < min(take_s / 2, take_s - STALL_S):
+            yield f"it lasts {summary.seconds:.0f} s of the take's {take_s:.0f}"
         if busiest.stall_s:
             yield f"it stalls for {busiest.stall_s:.0f} s"
         if busiest.frozen:
@@ -98,7 +104,7 @@ def faults(summary: Summary, links: dict[str, Layout], enough: float) -> Iterato
     elif other := next((heard for heard in summary.heard if heard.transmitter in links), None):
         yield f"no known AP with the survey's settings: it has {other.layout}, not {links[other.transmitter]}"
     else:
-        yield "no known AP"
+        yield "it does not hear the moving device" if fixed else "no known AP"
 
 
 def known_streams(summary: Summary, links: dict[str, Layout]) -> list[StreamSummary]:
@@ -112,35 +118,51 @@ def known_streams(summary: Summary, links: dict[str, Layout]) -> list[StreamSumm
 def review(survey: pd.DataFrame, summaries: Iterable[Summary]) -> Review:
     """`survey` is from `read_survey` and `with_places`, and `summaries` has one item for each of its rows."""
     rows: list[tuple[Any, Summary]] = list(zip(survey.itertuples(), summaries, strict=True))
-    reference = [(row, summary) for row, summary in rows if row.role == "reference"]
-    streams = [(row, heard) for row, summary in reference for heard in summary.heard]
-    links, carried = fixed_links(
-        [((row.floor, row.x, row.y), own.transmitter, own.layout, own.frames, own.rssi) for row, own in streams], LINKS
-    )
-    reception = pd.DataFrame(
-        [
-            (heard.transmitter, row.floor, row.x, row.y, heard.frames, row.rssi if np.isnan(heard.rssi) else heard.rssi)
-            for row, summary in reference
-            for heard in known_streams(summary, links)
-            if heard.frames >= LINKS.min_frames or heard.transmitter == SCANS
-        ],
-        columns=["ap", "floor", "x", "y", "frames", "rssi"],
-    )
-    usual = np.median([max((heard.frames for heard in known_streams(s, links)), default=0) for _, s in reference])
-    enough = {**ENOUGH_PACKETS, "reference": max(ENOUGH_PACKETS["reference"], SHARE_OF_USUAL * float(usual))}
-    retake = {row.row: found for row, summary in rows if (found := list(faults(summary, links, enough[row.role])))}
-
     readable = survey[[not summary.error for _, summary in rows]]
-    notes = [*filter(None, survey["remark"]), *carried_note(carried)]
+    ids = readable["capture"].map(content_id)
+    found = Inventory.of(readable.assign(take=readable["first_row"].astype(str)), LINKS)
+    links, devices = found.links.layouts, found.links.devices
+    rows = [(row, _as_links(summary, row.receiver, devices) if devices else summary) for row, summary in rows]
+    usual = [max((own.frames for own in known_streams(each, links)), default=0) for row, each in rows if _stands(row)]
+    enough = {**ENOUGH_PACKETS, "reference": max(ENOUGH_PACKETS["reference"], SHARE_OF_USUAL * median(usual or [0]))}
+    longest = pd.Series([summary.seconds for _, summary in rows]).groupby(survey["first_row"].to_numpy()).max()
+    retake = {}
+    for row, summary in rows:
+        least = enough[row.role if _stands(row) else "test"]
+        if said := list(faults(summary, links, least, bool(devices and row.receiver), longest[row.first_row])):
+            retake[row.row] = said
+
+    reception = pd.DataFrame(_reception(found), columns=["ap", "floor", "x", "y", "frames", "rssi"])
+    notes = [*filter(None, survey["remark"]), *found.notes]
+    notes += [f"The moving device is {device}." for device in devices]
     # Counted, not listed: they may be people's phones.
-    if (
-        passing := len({heard.transmitter for _, summary in rows for heard in summary.heard})
-        - len(links)
-        - len(carried)
-    ):
-        notes.append(f"Transmitters left out, as heard at too few reference points: {passing}.")
+    heard = {own.transmitter for _, summary in rows for own in summary.heard}
+    if passing := len(heard - links.keys() - found.carried):
+        why = "they are not the moving device" if devices else "heard at too few reference points"
+        notes.append(f"Transmitters left out, as {why}: {passing}.")
     if links and reception["rssi"].isna().all():
         notes.append("No capture has an RSSI. An `rssi` column (dBm) would improve the positions.")
-    if len(reference) == len(rows):
+    if (survey["role"] == "reference").all():
         notes.append("There are no test rows, so the score will come from held-out reference captures.")
-    return Review(links, reception, retake, repeated_captures(readable, readable["capture"].map(content_id)), notes)
+    return Review(found.links, reception, retake, repeated_captures(readable, ids), notes)
+
+
+def _stands(row: Any) -> bool:
+    return bool(row.role == "reference" and not np.ndim(row.waypoints))
+
+
+def _as_links(summary: Summary, receiver: str, devices: Collection[str]) -> Summary:
+    """With what a fixed receiver hears of the moving device under its link."""
+    heard = [
+        replace(own, transmitter=link_of(receiver)) if own.transmitter in devices else own for own in summary.heard
+    ]
+    return replace(summary, heard=heard) if receiver else summary
+
+
+def _reception(found: Inventory) -> Iterator[tuple[Any, ...]]:
+    layouts = found.links.layouts
+    for take, part in ((found.takes[name], part) for name, own in found.contents.items() for part in own.parts):
+        for (link, layout), frames in part.frames.items() if part.id in found.labels else ():
+            if link in layouts and layout.stands_for(layouts[link]) and is_heard(link, frames, LINKS):
+                rssi = part.rssi[link, layout]
+                yield link, *found.labels[part.id].place, frames, (take.rssi or rssi) if np.isnan(rssi) else rssi

@@ -1,4 +1,4 @@
-"""A CSV file, workbook or DataFrame as rows of text, under whichever header row names the survey's columns."""
+"""A CSV file, workbook or DataFrame as rows of text, under whichever header row names its columns."""
 
 import csv
 import io
@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,16 +24,36 @@ if TYPE_CHECKING:
 
 Table: TypeAlias = "str | Path | pd.DataFrame"
 Sheets = Iterator[tuple[str, Iterable[Iterable[object]]]]
-REQUIRED = ("file", "x", "y", "role")
-COLUMNS = (*REQUIRED, "session", "rssi", "point", "date", "floor", "z")
-UNITS = {"x": r"m|met(?:re|er)s?", "y": r"m|met(?:re|er)s?", "rssi": "dbm"}
-SYNONYMS = {"filename": "file", "file name": "file", "z m": "z"}
+UNITS = {"x": r"m|met(?:re|er)s?", "y": r"m|met(?:re|er)s?", "rssi": "dbm", "time": r"s|sec(?:ond)?s?"}
+SYNONYMS = {"filename": "file", "file name": "file", "z m": "z", "reciever": "receiver", "timestamp": "time"}
 UNPRINTABLE = re.compile("[\\x00-\\x1f\\u200b\\ufeff]")
 MAX_BYTES = 50_000_000  # Also of a workbook once unzipped.
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 MAX_TITLE_ROWS = 50
 MAX_PROBLEMS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Form:
+    """A kind of table, with a row for each `item`. Any of the columns `instead` can take the place of x and y."""
+
+    columns: tuple[str, ...]
+    required: tuple[str, ...]
+    item: str
+    instead: tuple[str, ...] = ()
+
+    def absent(self, header: list[str]) -> list[str]:
+        spared = ("x", "y") if set(self.instead) & set(header) and not {"x", "y"} & set(header) else ()
+        return [name for name in self.required if name not in header and name not in spared]
+
+
+SURVEY = Form(
+    ("file", "x", "y", "role", "session", "rssi", "point", "date", "floor", "z", "room", "path", "receiver", "take"),
+    ("file", "x", "y", "role"),
+    "capture",
+    ("path", "room"),
+)
 
 
 @dataclass(frozen=True)
@@ -49,8 +69,8 @@ class Row:
 
     def is_entry(self, required: tuple[str, ...], folder: Path) -> bool:
         """False for an empty row, a remark, a row of units and a repeat of the header."""
-        file, x, y, role = (self.cells[name] for name in REQUIRED)
-        if all(column_name(self.cells[name]) == name for name in required):
+        file, x, y, role = (self.cells.get(name, "") for name in SURVEY.required)
+        if column_name(self.cells[required[0]]) == required[0] and column_name(role) in ("role", ""):
             return False
         return bool(role or re.search(r"\d", x + y) or re.search(r"\.\w+$", file) or os.path.isfile(folder / file))  # noqa: PTH113
 
@@ -92,30 +112,30 @@ def csv_sheets(path: Path) -> Sheets:
         yield separator, csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def check_header(header: list[str]) -> None:
-    for name in COLUMNS:
+def check_header(header: list[str], columns: tuple[str, ...]) -> None:
+    for name in columns:
         if header.count(name) > 1:
             raise DriftlocError(f"two columns are named {name!r}. Rename the one that is not to be used.")
     # An optional column under a mistyped heading would otherwise be dropped without a word.
     for heading in header:
-        missing = [name for name in ("session", "rssi", "floor") if name not in header]
-        if heading not in COLUMNS and (close := get_close_matches(heading, missing, 1, 0.75)):
+        missing = [name for name in ("session", "rssi", "floor") if name in columns and name not in header]
+        if heading not in columns and (close := get_close_matches(heading, missing, 1, 0.75)):
             raise DriftlocError(f"is column {heading!r} meant to be {close[0]!r}? Name it so, or something unlike it.")
 
 
 def rows_under(
-    header: list[str], lines: Iterator[tuple[int, list[str]]], is_csv: bool, is_entry: Callable[[Row], bool]
+    header: list[str], lines: Iterator[tuple[int, list[str]]], is_csv: bool, form: Form, folder: Path
 ) -> Iterator[Row]:
-    check_header(header)
-    unused = [name for name in header if name and name not in COLUMNS]
+    check_header(header, form.columns)
+    unused = [name for name in header if name and name not in form.columns]
     for number, cells in lines:
         if not any(cells):
             continue
         if number > MAX_ROWS:
-            raise DriftlocError(f"it has over {MAX_ROWS:,} rows. Split the survey into several sites.")
+            raise DriftlocError(f"it has over {MAX_ROWS:,} rows. Split it.")
         named = dict(zip(header, cells, strict=False))
-        row = Row(number, *({name: named.get(name, "") for name in names} for names in (COLUMNS, unused)))
-        if not is_entry(row):
+        row = Row(number, *({name: named.get(name, "") for name in names} for names in (form.columns, unused)))
+        if not row.is_entry(form.required, folder):
             continue
         if is_csv and any(cells[len(header) :]):  # A stray separator shifts values into the wrong columns.
             raise DriftlocError(
@@ -146,8 +166,9 @@ def _sheets(table: Table) -> tuple[Sheets, bool]:
     return (workbook_sheets(path), False) if zipfile.is_zipfile(path) else (csv_sheets(path), True)
 
 
-def read_rows(table: Table, required: tuple[str, ...] = REQUIRED) -> list[Row]:
-    """The rows that say something, from the one sheet that has the `required` columns."""
+def read_rows(table: Table, form: Form = SURVEY) -> list[Row]:
+    """The rows that say something, from the one sheet that has the required columns."""
+    required = form.required
     (sheets, is_csv), folder = _sheets(table), table_folder(table)
     found: dict[str, list[Row]] = {}
     lacking = list(required)
@@ -158,10 +179,10 @@ def read_rows(table: Table, required: tuple[str, ...] = REQUIRED) -> list[Row]:
             lines = enumerate(([cell_text(value) for value in line] for line in sheet), first)
             for _, cells in islice(lines, MAX_TITLE_ROWS):
                 header = [column_name(cell) for cell in cells]
-                absent = [name for name in required if name not in header]
+                absent = form.absent(header)
                 lacking = min(lacking, absent, key=len)
                 if not absent:
-                    found[title] = list(rows_under(header, lines, is_csv, lambda row: row.is_entry(required, folder)))
+                    found[title] = list(rows_under(header, lines, is_csv, form, folder))
                     break
             if found and is_csv:
                 break
@@ -178,7 +199,7 @@ def read_rows(table: Table, required: tuple[str, ...] = REQUIRED) -> list[Row]:
     if len(filled) > 1:
         raise DriftlocError(f"sheets {filled[0]!r} and {filled[1]!r} both hold a survey. Put all rows on one sheet.")
     if not filled:
-        raise DriftlocError("it has headings but no rows. Add a row for each capture.")
+        raise DriftlocError(f"it has headings but no rows. Add a row for each {form.item}.")
     return found[filled[0]]
 
 

@@ -1,7 +1,7 @@
 """The one container of takes and their labels, in memory or read on demand."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal, TypeVar
 
@@ -16,6 +16,9 @@ Position = tuple[float, float]
 Place = tuple[str, float, float]
 """A floor's name, x and y."""
 Unit = Literal["place", "take", "session"]
+MAP_GRAIN_M = 1.0  # Over which a map changes by as much as fading moves it.
+IN_ROOM = "\x1f"
+"""A survey without coordinates sets its rooms apart as floors are. This joins a floor's name to a room's."""
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,30 @@ class Label:
 
     floor: its name, or "" where the site has none.
     block: from 1, the stretch of floor that validation holds out whole. With 0, its place is one of its own.
+    room: its name, or "". walk: the id of the walk that it is, or is a piece of. moving: whether the device was.
+    doubt: metres by which the position may be off. track: of a piece of a walk [moments, 5]: the seconds from its
+        start, x, y, the metres walked, and the doubt.
     """
 
     position: Position | None
     session: int = 0
     floor: str = ""
     block: int = 0
+    room: str = ""
+    walk: str = ""
+    moving: bool = False
+    doubt: float = 0.0
+    track: Floats | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def place(self) -> Place:
+        assert self.position is not None, "only reference takes have one"
+        return self.floor, *self.position
+
+    @property
+    def trust(self) -> float:
+        """How much it counts in a map, from 0 to 1."""
+        return 1 / (1 + (self.doubt / MAP_GRAIN_M) ** 2)
 
 
 class OnDemand(Mapping[str, T]):
@@ -95,12 +116,10 @@ class Survey(Mapping[str, dict[str, T]]):
         return len(self.labels)
 
     def position(self, take: str) -> Position:
-        position = self.labels[take].position
-        assert position is not None, "only reference takes have one"
-        return position
+        return self.place(take)[1:]
 
     def place(self, take: str) -> Place:
-        return self.labels[take].floor, *self.position(take)
+        return self.labels[take].place
 
     def block(self, take: str) -> tuple[int | str | float, ...]:
         """What the takes that validation holds out together have in common."""
@@ -143,6 +162,9 @@ class Survey(Mapping[str, dict[str, T]]):
     def with_csi(self) -> "Survey[T]":
         """Without the scans."""
         return self.select(links=self.links.keys() - {SCANS}) if SCANS in self.links else self
+
+    def at_rest(self) -> "Survey[T]":
+        return self.select(take for take, label in self.labels.items() if not label.moving)
 
     def without(self, takes: Collection[str]) -> "Survey[T]":
         return self.select(take for take in self if take not in takes)

@@ -7,29 +7,47 @@ from typing import Self
 import numpy as np
 
 from driftloc.arrays import Floats
-from driftloc.captures.stream import SCANS
+from driftloc.captures.stream import SCANS, STRANGERS
 from driftloc.options import option, section
-from driftloc.physics.multipath import MULTIPATH_BLOCKS, NOISE_FLOOR_BLOCKS
+from driftloc.physics.multipath import MULTIPATH_BLOCKS, NOISE_FLOOR_BLOCKS, motion
 from driftloc.schema import stored
 from driftloc.stats.following import FollowingParams, Sightings, followed
 from driftloc.stats.radio_map import MapData, RadioMap, RadioMapParams, RssiMapParams, fit_radio_maps, fit_rssi_maps
-from driftloc.steps.bursts import STRANGERS, Bursts, scan_set
+from driftloc.steps.bursts import Blocks, Bursts, scan_set
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
 from driftloc.terms.term import Session, Sighting, Term
 
 UNKNOWN_SCATTER_DB, UNKNOWN_FIELD_DB = 4.0, 8.0
+FADING_DB = 3.0  # Of RSSI over a band of 20 MHz, indoors.
+WALKING_DB, CALMER_DB = 26.0, 12.0
 
 
-@stored("blocks", "radio_map", "surveyed", "seen")
+@stored("blocks", "radio_map", "surveyed", "seen", "rest_below_db")
 @dataclass(frozen=True)
 class LinkMap:
-    """One link's map of the named blocks, side by side. If it has learnt: the `surveyed` one, and what was `seen`."""
+    """One link's map of the named blocks, side by side. If it has learnt: the `surveyed` one, and what was `seen`.
+
+    rest_below_db: of a map that was surveyed on the move, the `motion` under which a burst is unlike those.
+    """
 
     blocks: tuple[str, ...]
     radio_map: RadioMap
     surveyed: RadioMap | None = None
     seen: Sightings | None = None
+    rest_below_db: float | None = None
+
+    def log_likelihood(self, blocks: Blocks) -> Floats:
+        """Nats [bursts, cells]. A walk averages fading and noise otherwise than a pause does.
+
+        So RSSI at rest scatters more than its survey showed, and other features at rest say nothing.
+        """
+        features = np.hstack([blocks[name] for name in self.blocks])
+        nats = self.radio_map.log_likelihood(features)
+        if self.rest_below_db is not None and (resting := motion(blocks["variation"]) < self.rest_below_db).any():
+            faded = replace(self.radio_map, variance=self.radio_map.variance + FADING_DB**2)
+            nats[resting] = faded.log_likelihood(features[resting]) if self.blocks == ("rssi",) else 0
+        return nats
 
     @property
     def has_moved(self) -> bool:
@@ -51,12 +69,8 @@ class LinkMap:
         new = Sightings.of(surveyed, cells, features[known], posteriors[known], labelled[known])
         seen = Sightings.latest([self.seen, new] if self.seen else [new], params.most_sightings)
         spread = np.where(np.ptp(surveyed.mean, axis=0), surveyed.mean.var(axis=0), UNKNOWN_FIELD_DB**2)
-        return LinkMap(
-            self.blocks,
-            followed(surveyed, seen, cells, spread if changed else None, params) or surveyed,
-            surveyed,
-            seen,
-        )
+        learnt = followed(surveyed, seen, cells, spread if changed else None, params) or surveyed
+        return replace(self, radio_map=learnt, surveyed=surveyed, seen=seen)
 
 
 @dataclass(frozen=True)
@@ -70,7 +84,7 @@ class MapTerm(Term):
         own = self.maps.get(link)
         if own is None or not bursts.blocks.keys() >= set(own.blocks):
             return None
-        values = own.radio_map.log_likelihood(bursts.side_by_side(own.blocks))
+        values = own.log_likelihood(bursts.blocks)
         return values if values.any() else None
 
     def followed(self, session: Session, params: FollowingParams, at_rest: bool) -> dict[str, LinkMap]:
@@ -80,7 +94,7 @@ class MapTerm(Term):
             if link in session.newly_changed:
                 maps[link] = own = replace(own, seen=None)
             if link in session.recovered:
-                maps[link] = own = LinkMap(own.blocks, own.surveyed or own.radio_map)
+                maps[link] = own = replace(own, radio_map=own.surveyed or own.radio_map, surveyed=None, seen=None)
             if seen := [each for each in session.sightings.get(link, ()) if each.still or not at_rest]:
                 features = np.array([each.bursts.side_by_side(own.blocks).mean(axis=0) for each in seen])
                 maps[link] = own.following(features, seen, session.area.cells_of(link), link in session.changed, params)
@@ -94,15 +108,20 @@ def fit_maps(
     fit: Callable[[Mapping[str, MapData]], dict[str, RadioMap]],
 ) -> dict[str, LinkMap]:
     """A map for each link that has any of `blocks`."""
-    names, data = {}, {}
+    names, data, rest_below = {}, {}, {}
     for link, by_take in survey.links.items():
         takes = survey.by_point(link)
         bursts = [by_take[take] for take in takes]
         if own := tuple(name for name in blocks if name in bursts[0].blocks):
             features = np.hstack([np.concatenate([each.blocks[name] for each in bursts]) for name in own])
-            positions = np.repeat(area.apart(list(map(survey.place, takes))), list(map(len, bursts)), axis=0)
-            names[link], data[link] = own, MapData(features, positions, area.cells_of(link))
-    return {link: LinkMap(names[link], radio_map) for link, radio_map in fit(data).items()}
+            each = np.repeat(np.arange(len(takes)), list(map(len, bursts)))
+            positions = area.apart(list(map(survey.place, takes)))[each]
+            trust = np.array([survey.labels[take].trust for take in takes])[each]
+            names[link], data[link] = own, MapData(features, positions, area.cells_of(link), trust)
+            if not area.placed or 2 * sum(survey.labels[take].moving for take in takes) > len(takes):
+                usual = float(np.median(motion(np.concatenate([each.blocks["variation"] for each in bursts]))))
+                rest_below[link] = usual - CALMER_DB if usual > WALKING_DB else None
+    return {link: LinkMap(names[link], own, rest_below_db=rest_below.get(link)) for link, own in fit(data).items()}
 
 
 @section("terms.map")
@@ -125,6 +144,11 @@ class MultipathMap(MapTerm):
     @classmethod
     def fit(cls, survey: Survey[Bursts], area: Area, params: MultipathMapParams) -> Self:
         mapped = survey.where(lambda bursts: bursts.packets.sum() >= cls.fewest(params))
+        if not set(cls.mapped(params)).isdisjoint(NOISE_FLOOR_BLOCKS):  # Motion hides it.
+            still = mapped.at_rest()
+            mapped = still.select(
+                links=[link for link, own in still.links.items() if 2 * len(own) > len(mapped.links[link])]
+            )
         return cls(fit_maps(mapped, area, cls.mapped(params), lambda data: fit_radio_maps(data, params)), params)
 
     def log_likelihood(self, link: str, bursts: Bursts) -> Floats | None:

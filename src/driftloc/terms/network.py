@@ -51,7 +51,7 @@ class Network(MapTerm):
         return self.inputs.side
 
     def derive(self, link: str, bursts: Bursts) -> Bursts:
-        if link not in self.graphs:
+        if link not in self.graphs or "noise" not in bursts.blocks:  # It was trained with that, and at rest.
             return bursts
         windows = cut_windows(bursts, self.inputs)
         answers = graph_runner(self.graphs[link])(windows.spectra, windows.side)

@@ -65,9 +65,11 @@ class Scans(Term):
         nodes = Nodes.among(area.cells_apart, area.reach, params.node_spacing)
         cell, takes = area.point_numbers(), survey.links.get(SCANS, {})
         scans = scan_set(list(takes.values()))
-        at = np.repeat([cell[survey.place(take)] for take in takes], list(map(len, takes.values()))).astype(int)
+        sizes = list(map(len, takes.values()))
+        at = np.repeat([cell[survey.place(take)] for take in takes], sizes).astype(int)
+        trust = np.repeat([survey.labels[take].trust for take in takes], sizes)
         floor = float(np.nanquantile(scans.rssi, 0.005)) - BELOW_WEAKEST_DB if scans.names else 0.0
-        return cls(surveyed(ScanMap(nodes, {}, floor, np.zeros(0)), scans, nodes.of_cell[at], params), params)
+        return cls(surveyed(ScanMap(nodes, {}, floor, np.zeros(0)), scans, nodes.of_cell[at], trust, params), params)
 
     def needs(self) -> Collection[str]:
         return ["scan"]

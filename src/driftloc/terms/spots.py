@@ -30,6 +30,8 @@ from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
 from driftloc.terms.term import Session, Term
 
+FEWEST_SPOTS, STAND_INS = 3, 32
+
 
 @section("terms.spots")
 class SpotsParams(MatchingParams):
@@ -146,6 +148,9 @@ class Spots(Term):
         cell, links = area.point_numbers(), {}
         for link, by_take in survey.links.items():
             takes = survey.by_point(link)
+            still = [take for take in takes if not survey.labels[take].moving]
+            # A piece of a walk is no spot. A few stand in for a link that has none, to tell its visits apart.
+            takes = still if len(still) >= min(len(takes), FEWEST_SPOTS) else takes[:: -(-len(takes) // STAND_INS)]
             embedding = fit_embedding([by_take[take] for take in takes], params)
             visits = defaultdict(list)
             for take in takes:

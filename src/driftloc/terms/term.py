@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Self
 
 from driftloc import terms
 from driftloc.arrays import Floats
-from driftloc.captures.stream import SCANS
+from driftloc.captures.stream import SCANS, STRANGERS
 from driftloc.schema import UnknownRecordError
-from driftloc.steps.bursts import STRANGERS, Bursts, Heard
+from driftloc.steps.bursts import Bursts, Heard
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
 

@@ -45,9 +45,8 @@ class LinkMaps:
         for name, term in model.weighted_terms(state).items():
             if isinstance(term, MapTerm) and (found := term.maps.get(link)) and found.radio_map.mean.size:
                 whole = found.radio_map
-                self._maps[name] = LinkMap(
-                    found.blocks, replace(whole, mean=whole.mean[own], variance=whole.variance[own])
-                )
+                part = replace(whole, mean=whole.mean[own], variance=whole.variance[own])
+                self._maps[name] = replace(found, radio_map=part)
 
         self.centre = self.places.mean(axis=0)
         self.shape = model.layouts[link], {name: each.radio_map.projection.shape for name, each in self._maps.items()}
@@ -56,8 +55,8 @@ class LinkMaps:
         """[variants, n, c] of blocks that are each [n, width]. It is 0 if the link has no such map."""
         if (own := self._maps.get(term)) is None:
             return np.zeros((len(variants), len(variants[0]["rssi"]), len(self.places)))
-        features = np.vstack([np.hstack([blocks[name] for name in own.blocks]) for blocks in variants])
-        return own.radio_map.log_likelihood(features).reshape(len(variants), -1, len(self.places))
+        stacked = {name: np.vstack([blocks[name] for blocks in variants]) for name in {*own.blocks, "variation"}}
+        return own.log_likelihood(stacked).reshape(len(variants), -1, len(self.places))
 
     def if_moved(self, rssi: Floats) -> Floats:
         """Nats [hypotheses, n, c] of dBm [n, antennas], if the fixed radio stood elsewhere and fell off as before."""
@@ -97,7 +96,7 @@ class LinkEvidence:
         self._takes, self._adopted = takes, dict[str, Blocks]()
         self.blocks = blocks = _means(takes)
         self.offsets = np.arange(-largest, largest + 1.0)
-        self.rssi = maps.nats("rssi", [{"rssi": blocks["rssi"] - offset} for offset in self.offsets])
+        self.rssi = maps.nats("rssi", [blocks | {"rssi": blocks["rssi"] - offset} for offset in self.offsets])
         loud = maps.nats("map", [with_noise(blocks, -offset) for offset in self.offsets])
         quiet, limits, fusion = maps.nats("quiet_map", [blocks]), model.misfit_limits, model.params.fusion
         enough = np.array([bursts.packets.sum() for bursts in takes]) >= fusion.fewest_packets

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from driftloc.arrays import Floats
+from driftloc.captures.stream import STRANGERS
 from driftloc.model.model import Answers, Model
 from driftloc.model.state import Health, State
-from driftloc.steps.bursts import STRANGERS, Heard, with_csi
+from driftloc.steps.bursts import Heard, with_csi
 from driftloc.terms.term import Sighting
 from driftloc.upkeep.evidence import Visit
 
@@ -43,12 +44,11 @@ def missed_links(model: Model, state: State, visits: Sequence[Visit]) -> dict[st
     """The health of the links that no visit hears, with the visits added that were where the survey heard them."""
     unheard = model.csi_links.keys() - {link for visit in visits for link in visit.heard}
     missed: Counter[str] = Counter()
-    nearest, spots = model.area.nearest_points() if unheard and visits else np.zeros(0, int), model.spots()
     for visit in visits if unheard else ():
         heard = {link: state.health_of(link).applied(bursts) for link, bursts in visit.heard.items()}
         if answers := _located(model, state, heard):
-            at_points = np.bincount(nearest, _posterior(model, answers), model.area.points)
-            missed.update(link for link in unheard if at_points[spots.links[link].points].sum() > MOSTLY)
+            posterior = _posterior(model, answers)
+            missed.update(link for link in unheard if posterior[model.area.support[link]].sum() > MOSTLY)
     return {
         link: replace(state.health_of(link), missed=state.health_of(link).missed + count)
         for link, count in sorted(missed.items())

@@ -9,6 +9,7 @@ from driftloc.arrays import plain
 from driftloc.captures.stream import SCANS
 from driftloc.model.model import Model
 from driftloc.model.state import State
+from driftloc.surveys.area import Area
 from driftloc.terms.maps import RssiMap
 from driftloc.terms.scans import Scans
 
@@ -67,12 +68,19 @@ def _retake(model: Model, state: State, links: Mapping[str, Mapping[str, Any]]) 
     suspects = [link for link, own in state.health.items() if own.suspect and link != SCANS]
     chosen: list[int] = []
     for link in sorted(suspects):
-        points = model.spots().links[link].points
+        points = area.support[link][area.support[link] < area.points]
         if not np.isin(points, chosen).sum() >= count:
             chosen += area.spread_evenly(points, count).tolist()
     if not chosen and (state.alarm or any(own["status"] in ("changed", "gone", "new") for own in links.values())):
         chosen = area.spread_evenly(np.arange(area.points), count * len(area.floors)).tolist()
-    places = list(area.point_numbers())
-    return [
-        {"x": x, "y": y, "floor": floor or None} for floor, x, y in (places[cell] for cell in dict.fromkeys(chosen))
-    ]
+    return [_place(area, cell) for cell in dict.fromkeys(chosen)]
+
+
+def _place(area: Area, cell: int) -> dict[str, Any]:
+    x, y = area.cells[cell].tolist() if area.placed else (None, None)
+    return {
+        "x": x,
+        "y": y,
+        "floor": area.floor_names[area.floor[cell]] or None,
+        "room": area.room_name(area.room[cell]),
+    }

@@ -42,7 +42,7 @@ def _takes(folder: Traversable, name: str) -> Iterator[dict[str, Any]]:
         x, y, floor = places[first]
         yield {
             "file": f"{month}/{kind}_{first + 1:03d}.csv",
-            "content": "".join(["time,ap,rssi\n", *readings]),
+            "content": "".join(["time,ap,rssi\n", *readings]).encode(),
             **{"x": x, "y": y, "floor": f"{floor:.0f}", "point": f"({x:g}, {y:g})"},
             "role": "reference" if reference else "test",
             "session": f"m{month}" + ("b" if kind >= SECOND_PHONE else ""),

@@ -44,7 +44,10 @@ class Walls:
         return np.where((low < self.position) & (self.position < high), self.transmission, 1.0).prod(-1)
 
     def routes(self, start: float, end: float) -> tuple[Floats, Floats]:
-        """Unfolded length in metres and coefficient of the strongest ways from `start` to `end` along this axis."""
+        """Unfolded length in metres and coefficient of the strongest ways from `start` to `end` along this axis.
+
+        The length is negative for a way that arrives from beyond `end`.
+        """
         near = np.flatnonzero(np.abs(self.position - (start + end) / 2) < abs(end - start) / 2 + 2 * ROOM_M)
         lengths, coefficients = [], []
         for bounces in range(MAX_BOUNCES + 1):
@@ -53,10 +56,10 @@ class Walls:
             legs = np.diff(stops)
             turns_back = (legs[:, 1:] * legs[:, :-1] < 0).all(1)
             stops, walls = stops[turns_back], walls[turns_back]
-            lengths.append(np.abs(legs[turns_back]).sum(1))
+            lengths.append(np.copysign(np.abs(legs[turns_back]).sum(1), legs[turns_back, -1]))
             coefficients.append(self.passage(stops[:, :-1], stops[:, 1:]).prod(1) * self.reflection[walls].prod(1))
         length, coefficient = np.concatenate(lengths), np.concatenate(coefficients)
-        strongest = np.argsort(-np.abs(coefficient) / (length + ROOM_M), kind="stable")[:ROUTES_PER_AXIS]
+        strongest = np.argsort(-np.abs(coefficient) / (np.abs(length) + ROOM_M), kind="stable")[:ROUTES_PER_AXIS]
         return length[strongest], coefficient[strongest]
 
 
@@ -77,11 +80,13 @@ class Building:
         return passage / np.maximum(np.linalg.norm(end - start, axis=-1), 0.5)  # Far-field laws fail closer in.
 
 
-def random_building(width: float, depth: float, rng: np.random.Generator, floors: int = 1) -> Building:
+def random_building(
+    width: float, depth: float, rng: np.random.Generator, floors: int = 1, room_m: float = ROOM_M
+) -> Building:
     """Rooms of uneven size: concrete outside, light partitions that cost 3 to 6 dB inside."""
 
     def walls(length: float) -> Walls:
-        position = np.linspace(0, length, max(1, round(length / ROOM_M)) + 1)
+        position = np.linspace(0, length, max(1, round(length / room_m)) + 1)
         position[1:-1] += rng.uniform(-1, 1, len(position) - 2)
         reflection = -rng.uniform(0.3, 0.5, len(position))
         reflection[[0, -1]] = -rng.uniform(0.5, 0.75, 2)
@@ -106,12 +111,18 @@ def aged(building: Building, days: int, rng: np.random.Generator) -> Building:
     return Building(walls, np.clip(building.furniture + shift, 0, building.size))
 
 
-def specular_paths(building: Building, transmitter: Floats, receiver: Floats) -> tuple[Floats, Floats]:
-    """Length in metres and signed amplitude of the direct path and the wall reflections between two points [3]."""
+def mirror_images(building: Building, transmitter: Floats, receiver: Floats) -> tuple[Floats, Floats]:
+    """Where the direct path and each wall reflection seem to come from, less `receiver` [n, 3], and its factor."""
     routes = [walls.routes(transmitter[i], receiver[i]) for i, walls in enumerate(building.walls)]
     (x, along_x), (y, along_y), (z, along_z) = routes
-    length = np.sqrt(x[:, None, None] ** 2 + y[:, None] ** 2 + z**2).ravel()
-    coefficient = (along_x[:, None, None] * along_y[:, None] * along_z).ravel()
+    offsets = -np.stack(np.meshgrid(x, y, z, indexing="ij"), axis=-1).reshape(-1, 3)
+    return offsets, (along_x[:, None, None] * along_y[:, None] * along_z).ravel()
+
+
+def specular_paths(building: Building, transmitter: Floats, receiver: Floats) -> tuple[Floats, Floats]:
+    """Length in metres and signed amplitude of the direct path and the wall reflections between two points [3]."""
+    offsets, coefficient = mirror_images(building, transmitter, receiver)
+    length = np.linalg.norm(offsets, axis=1)
     return length, coefficient * WAVELENGTH_M / (4 * np.pi * length)
 
 
@@ -132,14 +143,26 @@ def frequency_response(length: Floats, amplitude: Floats, first_arrival_m: float
     return np.exp(-2j * np.pi * (cycles + length / WAVELENGTH_M)).dot(amplitude)
 
 
+def furniture_near(building: Building, transmitter: Floats, receiver: Floats) -> Floats:
+    """The pieces [n, 3] whose echoes matter between two points [3]."""
+    reach = np.linalg.norm(receiver - transmitter) / 2 + 2 * ROOM_M
+    return building.furniture[np.linalg.norm(building.furniture - (transmitter + receiver) / 2, axis=1) < reach]
+
+
+def crowds_about(building: Building, centres: Floats, states: int, rng: np.random.Generator) -> Floats:
+    """Metres [states, 3 people, 3], about one point [3] or one for each state [states, 1, 3]."""
+    return np.clip(centres + rng.normal(0, [3.0, 3.0, 0.1], (states, 3, 3)), 0, building.size)
+
+
 def channel_states(
     building: Building, transmitter: Floats, receiver: Floats, states: int, rng: np.random.Generator
 ) -> Complexes:
     """Voltage gain [states, 64] between two points [3]. From one state to the next, three people nearby move."""
     direct = float(np.linalg.norm(receiver - transmitter))
-    nearby = np.linalg.norm(building.furniture - (transmitter + receiver) / 2, axis=1) < direct / 2 + 2 * ROOM_M
     still = frequency_response(*specular_paths(building, transmitter, receiver), direct)
-    still += frequency_response(*scattered_paths(building, building.furniture[nearby], transmitter, receiver), direct)
-    crowds = np.clip(receiver + rng.normal(0, [3.0, 3.0, 0.1], (states, 3, 3)), 0, building.size)
+    still += frequency_response(
+        *scattered_paths(building, furniture_near(building, transmitter, receiver), transmitter, receiver), direct
+    )
+    crowds = crowds_about(building, receiver, states, rng)
     people = [frequency_response(*scattered_paths(building, crowd, transmitter, receiver), direct) for crowd in crowds]
     return still + np.array(people)

@@ -39,11 +39,13 @@ def pcap_bytes(
     rssi: Floats | float | None = None,
     time_s: Floats | None = None,
     frame_control: Ints | int = DATA,
+    sequence: Ints | None = None,
 ) -> bytes:
     """A 20 MHz capture of `csi` [packets, 64], whose I and Q are rounded to int16.
 
     `transmitter`, `rssi` (dBm) and `frame_control` are one value or one per packet; without `rssi`, the older header
     that has neither is written. `time_s` [packets] is Unix time, ten packets a second by default.
+    `sequence` [packets] numbers the frames, by default from 0.
     """
     count = len(csi)
     records = np.zeros(count, RECORD)
@@ -55,7 +57,7 @@ def pcap_bytes(
     records["rssi"], records["frame_control"] = (0x11, 0x11) if rssi is None else (np.round(rssi), frame_control)
     addresses = transmitter if isinstance(transmitter, str) else "".join(transmitter)
     records["transmitter"] = np.frombuffer(bytes.fromhex(addresses.replace(":", "")), np.uint8).reshape(-1, 6)
-    records["sequence"] = np.arange(count) % 4096 << 4
+    records["sequence"] = (np.arange(count) if sequence is None else sequence) % 4096 << 4
     records["chanspec"], records["chip"] = 0xD030, 0x0065  # Channel 48 on a bcm43455c0.
     records["csi"] = np.round(np.stack([csi.real, csi.imag], axis=-1))
     return FILE_HEADER + records.tobytes()

@@ -1,0 +1,59 @@
+"""A simulated mall, surveyed by walks with a phone's scans."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from driftloc.arrays import Floats
+from studies.walk_sites import Walk
+
+SCAN_S, AISLE_M, WIDTH_M = 2.5, 44.0, 6.0
+BSSIDS, WAVES = 4, 24
+SHADOW_DB, SHADOW_M, FADING_DB, SLAB_DB, WEAKEST_DBM = 6.0, 6.0, 4.5, 22.0, -88
+
+
+@dataclass(frozen=True)
+class Mall:
+    """A grid of aisles on each floor. boxes: x, y and floor [boxes, 3]. waves: of each one's shadowing [boxes, WAVES, 3]."""
+
+    size: Floats
+    floors: int
+    boxes: Floats
+    waves: Floats
+
+    @classmethod
+    def of(cls, size: tuple[float, float], floors: int, aps: int, rng: np.random.Generator) -> "Mall":
+        count = aps // BSSIDS
+        boxes = np.column_stack([rng.uniform(0, size, (count, 2)), np.arange(count) % floors])
+        return cls(np.array(size), floors, boxes, rng.normal(0, [1 / SHADOW_M, 1 / SHADOW_M, 10], (count, WAVES, 3)))
+
+    def walk(self, floor: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The scans and the path of one that follows an aisle and turns into another."""
+        crossing = rng.integers(0, self.size // AISLE_M + 1) * AISLE_M
+        legs = np.diag(rng.choice([-1, 1], 2) * rng.uniform(10, AISLE_M / 2, 2))[rng.permutation(2)]
+        corners = np.abs(crossing + np.array([legs[0], [0, 0], legs[1]]) + rng.uniform(0, WIDTH_M, 2))
+        walk = Walk.through(corners, 10, rng, mark_m=10)
+        frames = np.arange(0, len(walk.route), round(10 * SCAN_S))
+        at = walk.route[frames]
+        metres = np.linalg.norm(at[:, None] - self.boxes[:, :2], axis=2) + 2
+        phases = np.einsum("nk,bwk->nbw", at, self.waves[..., :2]) + self.waves[..., 2] * (floor + 1)
+        shadow = SHADOW_DB * np.sqrt(2 / WAVES) * np.cos(phases).sum(axis=2)
+        levels = -32 - 33 * np.log10(metres) - SLAB_DB * np.abs(self.boxes[:, 2] - floor) + shadow
+        levels += rng.normal(0, FADING_DB, levels.shape) + rng.normal(0, 2, (len(at), 1))
+        rssi = np.round(np.repeat(levels, BSSIDS, axis=1) + rng.normal(0, 1, (len(at), BSSIDS * len(self.boxes))))
+        scan, ap = np.nonzero((rssi > WEAKEST_DBM) & (rng.random(rssi.shape) > 0.15))
+        return pd.DataFrame({"time": frames[scan] / 10, "ap": [f"ap{own}" for own in ap], "rssi": rssi[scan, ap]}), walk.path(0)
+
+    def survey(self, folder: Path, scans: int, role: str, rng: np.random.Generator) -> pd.DataFrame:
+        """Walks on each floor in turn, until they have that many `scans`."""
+        rows: list[tuple[str, str, int, str]] = []
+        while scans > 0:
+            floor, stem = len(rows) % self.floors, folder / f"{role}{len(rows)}"
+            heard, path = self.walk(floor, rng)
+            heard.to_csv(f"{stem}.csv", index=False)
+            path.to_csv(f"{stem}-path.csv", index=False)
+            rows.append((f"{stem}.csv", f"{stem}-path.csv", floor, role))
+            scans -= heard["time"].nunique()
+        return pd.DataFrame(rows, columns=["file", "path", "floor", "role"])
