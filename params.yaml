@@ -5,6 +5,8 @@ collect:
   source: simulator
   # Path of the survey table, absolute or from the project's folder.
   table: ''
+  # Likewise, that of a table of its rooms' corners, if there is one.
+  rooms: ''
   # A file whose change makes DVC collect again. For a `table` it must be data/<site>/checksums.txt.
   watch: ''
 
@@ -53,6 +55,12 @@ decode:
   min_frames: 10
   # Frames from which an access point counts in a take, if only by its RSSI.
   brief_frames: 3
+  # With fixed receivers, the moving device's address. It is found without it.
+  devices: []
+  # The most frames of a link, and metres, in one piece of a walk.
+  piece: [40, 2.0]
+  # A walker's error midway between waypoints, as a share of a quarter of their distance.
+  wander: 0.2
 
 repair:
   # Packets of each reference take from which the radio's bins are learnt.
@@ -166,6 +174,8 @@ train:
   sources: [map, rssi, network, spots]
   # Folds of whole blocks of space that validate the maps.
   folds: 9
+  # Takes that validation answers. A larger survey uses fewer of its folds.
+  most_held_out: 800
   # Folds of whole blocks of space that validate the network.
   network_folds: 3
   # Passes over a link's windows. A small survey repeats within a pass.
@@ -262,6 +272,8 @@ terms:
   scans:
     # Metres between the nodes at which the map is kept, in a usual survey.
     node_spacing: 1.3
+    # The most nodes. A larger site has them further apart.
+    node_budget: 4000
     # The parts of a level's variation, each as metres and dB.
     scales: [[30.0, 6.0], [10.0, 7.0], [2.5, 3.0]]
     # What a node's readings share with no neighbour.
@@ -377,6 +389,8 @@ area:
   sparse_reach: 1.5
   # Shorter steps, in metres, are revisits or samples of a walk, and set no reach.
   stride: 0.3
+  # Metres. On a floor with walks, a long step is at least this, or a quarter of its width.
+  walk_step: 2.0
   # Cells along one reach.
   cells_per_reach: 10
   # Beside the reference points. A larger site gets larger cells.
@@ -417,6 +431,40 @@ fusion:
   motion_db: 20.0
   # More nats that are then allowed, without the noise floor.
   motion_margin: 30.0
+
+routes:
+  # Metres between the steps of a route.
+  step: 0.005
+  # A walk whose frames lie more metres apart is no route. With 0, none is.
+  coarsest: 0.02
+  # Longer routes get longer steps, up to `coarsest`. Then walks are left out.
+  most_steps: 20000
+  # Metres by which a device that retraces a route is usually beside it.
+  tolerance: 0.01
+  # Linear combinations of a link's amplitudes and phases that are compared.
+  directions: 10
+  # Added to their variance over that distance, as a share of its mean.
+  ridge: 0.1
+  # Of freedom of the Student t about a step's pattern.
+  degrees: 3.0
+  # The chance that one link's pattern says nothing, as when someone passes.
+  spoilt: 0.5
+  # The scatter of RSSI about a route's level.
+  level_db: 5.0
+  # Seconds over which frames are averaged before they are followed.
+  tick: 0.025
+  # A pattern is new once it has changed as it does over this many tolerances.
+  stride: 0.5
+  # The prior that a device is on a route when it is first heard.
+  share: 0.2
+  # The chance of joining or leaving a route, with each new pattern.
+  switch: 0.002
+  # That of turning round.
+  turn: 0.02
+  # How much one pattern foretells the next, off the routes.
+  persistence: 0.1
+  # How much a new pattern counts for being on a route. Neighbours err alike.
+  say: 0.5
 
 alarm:
   # Nats of evidence against a link's maps that make it suspect, and raise the alarm.
@@ -461,6 +509,16 @@ tracker:
   still: 0.01
   # The same, of one that is elsewhere.
   moved: 0.08
+  # How much earlier places count while the CSI shows motion.
+  moving_say: 0.5
+  # In place of `memory`, while the fading shows the device to be at rest.
+  rest_memory: 600.0
+  # By which another room must be likelier to gain on the one shown: on the move, and at rest.
+  room_margin: [0.3, 0.9]
+  # What it must gain to be shown, in seconds times that excess.
+  room_patience: 0.3
+  # How much louder or quieter than the surveyed one another moving device may be.
+  device_db: 6.0
 
 gradcam:
   # Reference windows to explain for each link.
@@ -507,8 +565,8 @@ sites:
     network: {}
     terms: {}
     area: {}
-    routes: {}
     fusion: {}
+    routes: {}
     alarm: {}
     tracker: {}
     gradcam: {}
@@ -538,8 +596,8 @@ sites:
     network: {}
     terms: {}
     area: {}
-    routes: {}
     fusion: {}
+    routes: {}
     alarm: {}
     tracker: {}
     gradcam: {}
@@ -562,8 +620,8 @@ sites:
     network: {}
     terms: {}
     area: {}
-    routes: {}
     fusion: {}
+    routes: {}
     alarm: {}
     tracker: {}
     gradcam: {}
@@ -585,8 +643,8 @@ sites:
     network: {}
     terms: {}
     area: {}
-    routes: {}
     fusion: {}
+    routes: {}
     alarm: {}
     tracker: {}
     gradcam: {}
@@ -612,8 +670,8 @@ sites:
     network: {}
     terms: {}
     area: {}
-    routes: {}
     fusion: {}
+    routes: {}
     alarm: {}
     tracker: {}
     gradcam: {}
@@ -635,8 +693,8 @@ sites:
     network: {}
     terms: {}
     area: {}
-    routes: {}
     fusion: {}
+    routes: {}
     alarm: {}
     tracker: {}
     gradcam: {}

@@ -8,7 +8,7 @@ from driftloc.errors import DriftlocError
 from driftloc.parallel import progress
 from driftloc.pipeline.site import Site, run_stage, write_json
 from driftloc.surveys.collect import DATASETS, CollectParams, read_dataset, store
-from driftloc.surveys.rooms import read_walls
+from driftloc.surveys.rooms import NO_WALLS, read_drawn
 from driftloc.surveys.simulator.site import SimulatorParams, write_site
 from driftloc.surveys.table import read_survey
 
@@ -33,7 +33,8 @@ def main(site: Site) -> None:
             title, credit = dataset.title, dataset.credit
             survey, left_out = read_dataset(dataset, site.data.parent / ".downloads", Path(scratch), progress)
         store(survey, params.table or title, folder)
-        archive.save(folder / "walls.fit", read_walls(params.rooms or None, survey["floor"]))
+        walls = read_drawn(params.table, params.rooms or None, survey["floor"]) if params.table else NO_WALLS
+        archive.save(folder / "walls.fit", walls)
         source = {"simulated": params.source == "simulator", "title": title, "credit": credit, "left_out": left_out}
         write_json(folder / "source.json", source)
     roles = survey["role"].value_counts()

@@ -11,6 +11,7 @@ from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.steps import read_step
 from driftloc.pipeline.store import read_links
 from driftloc.steps.step import STEPS
+from driftloc.surveys.rooms import Walls
 
 
 def main(site: Site) -> None:
@@ -21,7 +22,12 @@ def main(site: Site) -> None:
         for address, link in model.csi_links.items()
     }
     routes = next(iter(archive.load(site.data / "routes.fit", list[Routes])), None)
-    model = with_survey(replace(model, links=links), read_links(site), routes)
+    model = with_survey(
+        replace(model, links=links),
+        read_links(site),
+        archive.load(site.data / "reference" / "walls.fit", Walls),
+        routes,
+    )
     save_model(site.model, seal(model, site.params, graphs, site.source["simulated"]))
     print(f"{site.label}: wrote {site.model.relative_to(site.root)}, {site.model.stat().st_size / 1e6:.1f} MB")
 

@@ -31,6 +31,8 @@ stages:
       - studies/upkeep.py
       - studies/upkeep_trials.py
       - studies/variants.py
+      - studies/walk_sites.py
+      - studies/walks.py
     outs: [data/.study-imports]
   tracking:
     foreach: ${runs.tracking}
@@ -40,15 +42,53 @@ stages:
       deps:
         - data/.study-imports/tracking
         - data/${key}/reference
-        - data/${key}/train
-        - data/${key}/predict
-        - data/${key}/truth.parquet
+        - data/${key}/collect
       params:
         - studies/params.yaml: [tracking, "runs.tracking.${key}"]
+        - decode
+        - sites.${key}.decode
+        - repair
+        - sites.${key}.repair
+        - mfsd
+        - sites.${key}.mfsd
+        - esc
+        - sites.${key}.esc
+        - features
+        - sites.${key}.features
+        - coral
+        - sites.${key}.coral
+        - augment
+        - sites.${key}.augment
+        - train
+        - sites.${key}.train
+        - network
+        - sites.${key}.network
+        - terms
+        - sites.${key}.terms
+        - area
+        - sites.${key}.area
+        - routes
+        - sites.${key}.routes
+        - fusion
+        - sites.${key}.fusion
+        - alarm
+        - sites.${key}.alarm
         - tracker
         - sites.${key}.tracker
       metrics:
         - reports/${key}/tracking.json: {cache: false}
+  walks:
+    foreach: ${runs.walks}
+    do:
+      wdir: ..
+      cmd: python -m studies.walks ${key}
+      deps:
+        - data/.study-imports/walks
+        - data/${key}/reference
+      params:
+        - studies/params.yaml: [walks, "runs.walks.${key}"]
+      metrics:
+        - reports/${key}/walks.json: {cache: false}
   drift:
     foreach: ${runs.drift}
     do:
@@ -296,6 +336,8 @@ stages:
       - data/demo/reference
       - data/polyu/reference
       - data/uji/reference
+      - data/wsr/reference
+      - data/wsr_fixed/reference
       - reports/csu/metrics.json
       - reports/csu/audit.json
       - reports/csu/probes.json
@@ -304,7 +346,9 @@ stages:
       - reports/csu/gradcam.json
       - reports/csu/latency.json
       - reports/csu/figures
-      - reports/csu/tracking.json
+      - reports/wsr/tracking.json
+      - reports/wsr_fixed/tracking.json
+      - reports/demo/walks.json
       - reports/polyu/drift.json
       - reports/csu/drift.json
       - reports/demo/drift.json

@@ -102,16 +102,23 @@ def draw_transfer(path: Path, label: str, study: Mapping[str, Any]) -> None:
         panels[0].figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=4)
 
 
-LINES = {"tracking": "Tracker", "single": "Single fixes", "centroid": "Centroid"}
+def draw_tracking(path: Path, label: str, study: Mapping[str, Any]) -> None:
+    found = study["protocols"]
+    with canvas(path, f"{label}: real walks", size=(6.4, 3.2)) as (axes,):
+        for method, key, name in (
+            ("default", "mde_m", "mean"),
+            ("default", "median_m", "median"),
+            ("centroid", "mde_m", "centroid"),
+        ):
+            axes.semilogx([own[method][key] for own in found.values()], list(found), "o", label=name)
+        axes.set(xlabel="error, m", ylim=(len(found) - 0.5, -0.5))
+        axes.figure.legend(loc="outside lower center", ncols=3)
 
 
 def draw_walks(path: Path, label: str, study: Mapping[str, Any]) -> None:
-    with canvas(path, f"{label}: assembled walks", len(study["by_step"])) as panels:
-        for axes, (title, errors) in zip(panels, study["by_step"].items(), strict=True):
-            for method, name in LINES.items():
-                axes.plot(range(1, len(errors[method]) + 1), errors[method], ".-", label=name)
-            axes.set(title=f"Through {title}", xlabel="Step of the walk", ylabel="Mean error, m", ylim=(0, None))
-        panels[0].legend()
+    with canvas(path, "Simulated floors of 400 m²: a tag at rest", size=(6.4, 2.4)) as (axes,):
+        axes.barh(list(study["floor"]), [own["mde_m"] for own in study["floor"].values()])
+        axes.set(xlabel="mean error, m")
 
 
 def draw_calibration(path: Path, label: str, study: Mapping[str, Any]) -> None:
@@ -138,5 +145,6 @@ DRAW = {
     "transfer": draw_transfer,
     "drift": draw_drift,
     "upkeep": draw_upkeep,
-    "tracking": draw_walks,
+    "tracking": draw_tracking,
+    "walks": draw_walks,
 }

@@ -1,18 +1,26 @@
 # Options of the studies. Those of the method itself come from ../params.yaml.
 
 tracking:
-  # Seeds the walks.
-  seed: 0
-  # Walks per access point.
-  walks: 60
-  # The most captures in a walk.
-  captures: 12
-  # The longest step between two captures of a walk, in metres.
-  step: 4.0
-  # Seconds that a step is taken to last.
-  interval: 4.0
-  # Tracker speeds to try, in metres a second. The best on reference walks is used.
-  speeds: [0.5, 0.8, 1.2]
+  # At which the walks are also played. Below 0 is backwards.
+  speeds: [-1.0, 0.5, 2.0]
+
+walks:
+  # Of the first building. Settings were chosen on those below 10.
+  seed: 100
+  # Buildings of 400 square metres.
+  floors: 2
+  # Of the walk across each. That takes ten minutes.
+  lanes: 24
+  # Points along each side of the standing survey.
+  grid: 10
+  # Places at which a tag then rests.
+  tests: 100
+  # Of two floors and eight rooms.
+  flats: 4
+  # In each, one after another.
+  stays: 15
+  # How long each lasts.
+  stay_s: 180.0
 
 drift:
   # Longer reference captures are thinned to this.
@@ -94,7 +102,10 @@ calibration:
 # The sites that each study runs on, each with its own values of the study's options.
 runs:
   tracking:
-    csu: {}
+    wsr: {}
+    wsr_fixed: {}
+  walks:
+    demo: {}
   drift:
     polyu: {}
     csu: {}

@@ -32,7 +32,9 @@ class Walk:
     @classmethod
     def through(cls, corners: Floats, rate: float, rng: np.random.Generator, mark_m: float = 5.0) -> "Walk":
         """By a person, whose pace and line wander between marks at each corner and every `mark_m` metres."""
-        legs = [np.linspace(*leg, int(np.ceil(np.linalg.norm(leg[1] - leg[0]) / mark_m)) + 1) for leg in pairwise(corners)]
+        legs = [
+            np.linspace(*leg, int(np.ceil(np.linalg.norm(leg[1] - leg[0]) / mark_m)) + 1) for leg in pairwise(corners)
+        ]
         stops, parts = np.vstack([corners[:1], *(leg[1:] for leg in legs)]), []
         for start, end in pairwise(stops):
             metres = float(np.linalg.norm(end - start))
@@ -47,7 +49,7 @@ class Walk:
 
 
 @dataclass(frozen=True)
-class Site:
+class Building:
     """Its fixed radios are receivers of a tag, each with a clock of its own, or else access points."""
 
     day: Day
@@ -55,7 +57,9 @@ class Site:
     fixed: bool
 
     @classmethod
-    def of(cls, size: Floats, floors: int, room_m: float, folder: Path, fixed: bool, rng: np.random.Generator) -> "Site":
+    def of(
+        cls, size: Floats, floors: int, room_m: float, folder: Path, fixed: bool, rng: np.random.Generator
+    ) -> "Building":
         building, each = random_building(size[0], size[1], rng, floors, room_m), 4 // floors
         radios = np.vstack([place_access_points(each, building.size, rng) for _ in range(floors)])
         radios[:, 2] = AP_HEIGHT_M + CEILING_M * (np.arange(4) // each)
@@ -73,18 +77,25 @@ class Site:
         return {receiver: self.folder / f"{name}{receiver}.pcap" for receiver in contents}
 
     def rows(self, name: str, recording: Recording, role: str = "reference", **place: Any) -> list[dict[str, Any]]:
-        return [{"file": str(file), "receiver": own, "role": role, **place} for own, file in self.write(name, recording).items()]
+        return [
+            {"file": str(file), "receiver": own, "role": role, **place}
+            for own, file in self.write(name, recording).items()
+        ]
 
-    def walked(self, name: str, walk: Walk, rng: np.random.Generator, role: str = "reference", floor: int | None = None) -> list[dict[str, Any]]:
+    def walked(
+        self, name: str, walk: Walk, rng: np.random.Generator, role: str = "reference", floor: int | None = None
+    ) -> list[dict[str, Any]]:
         walk.path(CLOCKS_S[0]).to_csv(path := self.folder / f"{name}.csv", index=False)
         recording = self.day.walk(walk.route, rng, floor or 0, walk.rate)
         return self.rows(name, recording, role, path=str(path), floor=floor)
 
-    def stood(self, name: str, spots: Floats, packets: int, rng: np.random.Generator, role: str = "reference") -> list[dict[str, Any]]:
+    def stood(
+        self, name: str, spots: Floats, packets: int, rng: np.random.Generator, role: str = "reference"
+    ) -> list[dict[str, Any]]:
         recordings = ((f"{name}{at}", self.day.listen(spot, packets, rng), spot) for at, spot in enumerate(spots))
         return [row for own, heard, (x, y) in recordings for row in self.rows(own, heard, role, x=x, y=y)]
 
-    def louder(self, decibels: float) -> "Site":
+    def louder(self, decibels: float) -> "Building":
         return replace(self, day=replace(self.day, transmit_dbm=self.day.transmit_dbm + decibels))
 
 
@@ -100,7 +111,7 @@ class Flat:
     RING = (0, 1, 3, 2)
 
     def __init__(self, folder: Path, rng: np.random.Generator, rate: float) -> None:
-        self.site, self.rate = Site.of(np.array([10.0, 8.0]), 2, 4.5, folder, True, rng), rate
+        self.site, self.rate = Building.of(np.array([10.0, 8.0]), 2, 4.5, folder, True, rng), rate
         xs, ys = (walls.position for walls in self.site.day.building.walls[:2])
         self.boxes = np.array([((xs[i], ys[j]), (xs[i + 1], ys[j + 1])) for j in (0, 1) for i in (0, 1)])
 
@@ -117,31 +128,37 @@ class Flat:
         """A walk up and down each room."""
         rows = []
         for floor, at in np.ndindex(2, 4):
-            walk = Walk.through(lanes(self.boxes[at, 0] + FROM_WALL_M, self.boxes[at, 1] - FROM_WALL_M, 5), self.rate, rng)
-            rows += [row | {"room": ROOMS[floor][at]} for row in self.site.walked(f"{floor}-{at}", walk, rng, floor=floor)]
+            walk = Walk.through(
+                lanes(self.boxes[at, 0] + FROM_WALL_M, self.boxes[at, 1] - FROM_WALL_M, 5), self.rate, rng
+            )
+            rows += [
+                row | {"room": ROOMS[floor][at]} for row in self.site.walked(f"{floor}-{at}", walk, rng, floor=floor)
+            ]
         return pd.DataFrame(rows)
-
-    def life(self, stays: int, stay_s: float, rng: np.random.Generator) -> tuple[Floats, Ints]:
-        """Metres [n, 2] and the floor [n] at each frame, of someone who rests somewhere in one room after another."""
-        parts = list(self._life(stays, round(stay_s * self.rate), rng))
-        return np.vstack([own for own, _ in parts]), np.concatenate([np.full(len(own), on) for own, on in parts])
 
     def room_at(self, route: Floats, floors: Ints) -> Sequence[str]:
         return np.array(ROOMS)[floors, (route > self.boxes[0, 1]) @ [1, 2]].tolist()
 
-    def _life(self, stays: int, frames: int, rng: np.random.Generator) -> Iterator[tuple[Floats, int]]:
+    def life(self, stays: int, stay_s: float, rng: np.random.Generator) -> Iterator[tuple[Floats, Ints]]:
+        """For each stay of someone who walks on to another room and rests there: metres [frames, 2] and floors."""
         floor, room, at = 0, 0, self.boxes[0].mean(axis=0)
         for _ in range(stays):
+            approach: Floats = np.zeros((0, 2))
+            left = floor
             if room == 1 and rng.random() < 0.7:
                 stairs = self.boxes[1].mean(axis=0)
-                yield Walk.through(np.array([at, stairs]), self.rate, rng).route, floor
-                floor, corners = 1 - floor, [stairs]
+                approach, floor, corners = (
+                    Walk.through(np.array([at, stairs]), self.rate, rng).route,
+                    1 - floor,
+                    [stairs],
+                )
             else:
                 before, room = room, self.RING[(self.RING.index(room) + rng.choice([-1, 1])) % 4]
                 corners = [at, self.door(before, room)]
             at = rng.uniform(self.boxes[room, 0] + FROM_WALL_M, self.boxes[room, 1] - FROM_WALL_M)
-            yield Walk.through(np.array([*corners, at]), self.rate, rng).route, floor
-            yield np.tile(at, (frames, 1)), floor
+            onward = Walk.through(np.array([*corners, at]), self.rate, rng).route
+            route = np.vstack([approach, onward, np.tile(at, (round(stay_s * self.rate), 1))])
+            yield route, np.where(np.arange(len(route)) < len(approach), left, floor)
 
 
 def arc(centre: Floats, radius: float, speed: float, rate: float, rest_s: float = 2.0) -> Walk:

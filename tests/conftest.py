@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from filelock import FileLock
@@ -14,6 +15,7 @@ from driftloc.model.files import load_model
 from driftloc.pipeline.site import Site
 from driftloc.pipeline.truth import read_rows
 from driftloc.surveys.simulator.site import simulate
+from studies.walk_sites import Flat
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
@@ -71,3 +73,12 @@ def pytest_collection_modifyitems(items):
     """The files with slow tests go first, so that no worker is left with one at the end."""
     slow = {item.path for item in items if item.get_closest_marker("slow")}
     items.sort(key=lambda item: item.path not in slow)
+
+
+@pytest.fixture(scope="session")
+def flat_model(tmp_path_factory):
+    """A simulated flat with four fixed receivers, and the file of the model that a walk in each room gives."""
+    rng = np.random.default_rng(0)
+    flat = Flat(tmp_path_factory.mktemp("flat"), rng, 40)
+    driftloc.fit(flat.survey(rng), rooms=flat.rooms()).save(flat.site.folder / "model")
+    return flat, flat.site.folder / "model"

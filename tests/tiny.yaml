@@ -10,4 +10,6 @@ baselines: {patience: 1, most_epochs: 3}
 ablations: {packets: 100, windows: [10]}
 transfer: {points: [3, 5], draws: 2}
 drift: {draws: 2, epochs: 1}
+walks: {floors: 1, lanes: 4, grid: 3, tests: 4, flats: 1, stays: 2, stay_s: 10}
+tracking: {speeds: [-1]}
 calibration: {points: [4], tests: 3, simulated_packets: 20, kept: [0.7], splits: [0.01]}

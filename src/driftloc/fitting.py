@@ -25,7 +25,7 @@ from driftloc.steps.windows import AugmentParams, training_windows
 from driftloc.surveys.content import with_takes
 from driftloc.surveys.decoding import Decoded, decode
 from driftloc.surveys.links import DecodeParams
-from driftloc.surveys.rooms import NO_WALLS, Walls, read_walls
+from driftloc.surveys.rooms import NO_WALLS, Walls, read_drawn
 from driftloc.surveys.sheets import Table, table_name
 from driftloc.surveys.table import read_survey
 from driftloc.tally import Tally
@@ -74,7 +74,7 @@ def fit(
 def fit_table(table: Table, params: Params, network: bool = False, rooms: "Table | None" = None) -> Fitted:
     require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
     rows = with_takes(read_survey(table), table_name(table))
-    return fit_rows(rows, params, network, walls=read_walls(rooms, rows["floor"]))
+    return fit_rows(rows, params, network, walls=read_drawn(table, rooms, rows["floor"]))
 
 
 @one_thread()
@@ -92,7 +92,7 @@ def fit_rows(
         f"Row {row.row}, {row.file}, {doubt_words((row.x, row.y), validated.doubted[row.take])}"
         for row in rows[rows["take"].isin(list(validated.doubted))].drop_duplicates("take").itertuples()
     ]
-    model = with_survey(model, decoded.links, fit_routes(reference, params[RoutesParams]))
+    model = with_survey(model, decoded.links, walls, fit_routes(reference, params[RoutesParams]))
     return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out, doubts)
 
 

@@ -117,7 +117,8 @@ class Locator:
     ) -> tuple[list[Heard], Retaken]:
         if not isinstance(session, str | Path) and not hasattr(session, "columns"):
             return [own for capture in session for own in self._visits(self._take(capture, rssi), rssi)], []
-        from driftloc.surveys.entries import read_session, retaken_parts
+        from driftloc.surveys.entries import read_session
+        from driftloc.surveys.retaken import retaken_parts
 
         unlabelled, retaken = [], []
         for entry in read_session(session):

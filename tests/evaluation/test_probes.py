@@ -7,7 +7,6 @@ import pytest
 from driftloc.captures.reader import decode_capture
 from driftloc.evaluation.probes import examine_rows, findings
 from driftloc.evaluation.traces import Trace, trace
-from driftloc.surveys.links import DecodeParams
 from driftloc.surveys.simulator.pcap import pcap_bytes
 
 START_S, DAY_S, POINTS = 1.7e9, 86_400, 24
@@ -26,7 +25,7 @@ def probe(
             packets = traces[f"reference{x}"].packets[:20] if test and x in copied else rng.integers(2**32, size=50)
             traces[name] = Trace((start, start + 30), channel(x), {AP: np.array([null(x)])}, AP, packets)
             rows.append({"take": name, "file": f"{name}.pcap", "role": role, "x": x + test * offset_m, "y": 0.0})
-    survey = pd.DataFrame(rows)
+    survey = pd.DataFrame(rows).assign(room="")
     return findings(survey, traces, examine_rows(survey, traces))
 
 
@@ -71,7 +70,7 @@ def test_without_test_captures_no_reference_is_set_against_its_own_point():
 def test_a_trace_sees_the_null_bins_and_not_the_channel():
     def traced(csi, start_s):
         capture = decode_capture(pcap_bytes(csi, AP, time_s=start_s + np.arange(len(csi))), "made")
-        return trace(capture, {AP: capture.streams()[0].layout}, DecodeParams())
+        return trace(capture, {AP: capture.streams()[0]})
 
     csi = np.random.default_rng(0).integers(100, 900, (20, 64)).astype(complex)
     elsewhere, restarted = csi.copy(), csi.copy()

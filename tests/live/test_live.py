@@ -17,9 +17,11 @@ from hypothesis import strategies as st
 from driftloc import Locator
 from driftloc.captures.reader import Decoder, decode_capture
 from driftloc.live import sources
+from driftloc.live.arrivals import Arrivals
+from driftloc.live.feeds import Feed, Feeds
 from driftloc.live.sources import FileSource, Source, UdpSource, open_source
 from driftloc.live.tracker import Tracker
-from driftloc.live.updates import LiveTrack
+from driftloc.live.updates import LiveTrack, TrackOptions
 from driftloc.live.watch import DriftWatch
 from driftloc.live.windowing import Windower
 from driftloc.model.params import TrackerParams
@@ -43,8 +45,9 @@ RECORDINGS = {
 
 def windows_of(data, layouts, size=1 << 20):
     decoder, windower = Decoder(), Windower(layouts, 40)
-    batches = (decoder.feed(data[at : at + size]) for at in range(0, len(data), size))
-    return [window for groups in batches for window in windower.feed(groups)] + list(windower.finish())
+    arrivals = Arrivals(any(layout.chains > 1 for layout in layouts.values()))
+    frames = [own for at in range(0, len(data), size) for own in arrivals.feed(decoder.feed(data[at : at + size]))]
+    return [*windower.add([*frames, *arrivals.finish()]), *windower.finish()]
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
@@ -105,7 +108,7 @@ def survey_point():
 
 
 def updates(model, source, stop=None, rate=None):
-    track = LiveTrack(model, source, DriftWatch(model, State()), 40, rate, TrackerParams())
+    track = LiveTrack(model, Feeds([Feed(source)]), DriftWatch(model, State()), TrackOptions(TrackerParams(), 40, rate))
     return track.updates(stop or Event())
 
 
@@ -130,7 +133,7 @@ def test_time_is_the_streams_unless_a_rate_is_given(
     model, survey_point, tmp_path, monkeypatch, step_us, rate, elapsed_s
 ):
     seen = []
-    monkeypatch.setattr(Tracker, "update", lambda _, posterior, elapsed: seen.append(elapsed) or posterior)
+    monkeypatch.setattr(Tracker, "update", lambda _, posterior, elapsed, moving: seen.append(elapsed) or posterior)
     (tmp_path / "slow.pcap").write_bytes(pcap(survey_point[:80], step_us=step_us))
     list(updates(model, FileSource(str(tmp_path / "slow.pcap")), rate=rate))
     assert seen == pytest.approx([elapsed_s] * 2, rel=0.03)

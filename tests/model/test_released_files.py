@@ -88,7 +88,7 @@ def test_migration_loses_no_array_no_undo_step_and_not_the_models_id(folder, tmp
 LATER_RELEASE = {
     "a new field": [
         ("model/state.py", "    drift: float = 0.0\n", "    drift: float = 0.0\n    offset: float = 0.0\n"),
-        ("model/state.py", '"health")', '"health", "offset")'),
+        ("model/state.py", '"health",', '"health", "offset",'),
         ("model/model.py", "    simulated: bool = False\n", "    simulated: bool = False\n    plan: bytes = b''\n"),
         ("model/model.py", '"simulated",', '"simulated", "plan",'),
     ],

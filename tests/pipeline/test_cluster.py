@@ -24,6 +24,7 @@ STAGES = (
     "coral",
     "augment",
     "train",
+    "routes",
     "export",
     "adapt",
     "predict",

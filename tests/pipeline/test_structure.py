@@ -21,7 +21,19 @@ LAYERS = [
     *("captures", "physics", "stats", "surveys", "steps", "terms", "model", "upkeep", "live"),
     *("network", "evaluation", "pipeline", "report", "cli"),
 ]
-INFORMS_POSITIONS = ["forensics", "mfsd", "esc", "features", "coral", "augment", "train", "export", "adapt", "predict"]
+INFORMS_POSITIONS = [
+    "forensics",
+    "mfsd",
+    "esc",
+    "features",
+    "coral",
+    "augment",
+    "train",
+    "routes",
+    "export",
+    "adapt",
+    "predict",
+]
 
 
 def code(stage):
@@ -117,7 +129,7 @@ def test_each_package_imports_only_from_those_before_it(layer):
 @pytest.mark.parametrize("stage", INFORMS_POSITIONS)
 def test_no_stage_that_informs_a_position_can_reach_the_truth(stage):
     inputs = {dep.split("/")[2] for dep in STAGES[stage]["deps"] if dep.startswith(("data/$", "reports/"))}
-    allowed = {"reference", "steps", "augment", "train", "model.driftloc", "state"}
+    allowed = {"reference", "steps", "augment", "train", "routes.fit", "model.driftloc", "state"}
     assert inputs <= allowed | ({"test"} if stage in ("adapt", "predict") else set())
     files = ROOT / "stages" / f"{stage}.py", *code(stage).values()
     assert not any("truth.parquet" in path.read_text() for path in files)

@@ -1,5 +1,6 @@
 """Both pages, as a browser shows them."""
 
+import shutil
 from dataclasses import replace
 from urllib.parse import urlparse
 
@@ -16,6 +17,7 @@ from studies.figures import DRAW
 
 pytestmark = pytest.mark.slow
 
+OF_WALKS = {"tracking", "walks"}
 HOSTILE = "<script>document.title = 'ran'</script>"
 LOOK_AT_VIEW = """
 const box = (selector) => [...document.querySelectorAll(selector)].map((each) => each.getBoundingClientRect());
@@ -46,8 +48,10 @@ def studied(tiny_site, tmp_path_factory):
     """The tiny site after every study, with a write-up that quotes some of its own figures."""
     site = copy_of(tiny_site, tmp_path_factory.mktemp("studies"))
     run_stages(site, ["latency"])
-    for study in ("audit", *DRAW):
+    for study in sorted({"audit", *DRAW} - OF_WALKS):
         run_study(site, study, **({"groups": ["packets", "network"], "seeds": 2} if study == "ablations" else {}))
+    for study, origin in zip(sorted(OF_WALKS), ("wsr", "demo"), strict=True):  # The tiny site has no walks.
+        shutil.copy(ROOT / "reports" / origin / f"{study}.json", site.reports)
     published = yaml.safe_load((ROOT / "studies" / "published.yaml").read_text())
     pair, receivers = (read_json(site.reports / f"{name}.json") for name in ("diagnostics", "forensics"))
     published["drift"] = {name: pair["pair"][name] for name in published["drift"]}

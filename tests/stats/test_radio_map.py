@@ -22,7 +22,7 @@ def corridor(rng, points=21, width=12):
     features = rng.normal(size=(len(x), width)) + np.repeat(rng.normal(0, 0.3, (points, width)), 10, axis=0)
     features[:, :3] += rng.normal(0, 20, (len(x), 1))
     features[:, :2] += np.column_stack([x, 6 * np.sin(x / 3)])
-    return MapData(features, np.column_stack([x, 0 * x, 0 * x]), CELLS)
+    return MapData(features, np.column_stack([x, 0 * x, 0 * x]), CELLS, np.ones(len(x)))
 
 
 def error(radio_map, data):
@@ -43,7 +43,7 @@ def test_kriging_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     points, values, cells = rng.uniform(0, 10, (15, 2)), rng.normal(size=(15, 2)), rng.uniform(0, 10, (8, 2))
     kernel = Kernel(length=np.array([3.0, 7.0]), ratio=np.array([5.0, 0.5]), scatter=np.array([0.2, 1.5]))
-    mean, variance = krige(points, values, cells, kernel)
+    mean, variance = krige(points, values, cells, kernel, np.ones(len(points)))
     for column, (length, ratio, scatter) in enumerate(zip(kernel.length, kernel.ratio, kernel.scatter, strict=True)):
         prior = scatter * ratio * Matern(length, nu=1.5) + WhiteKernel(scatter)
         process = GaussianProcessRegressor(prior, optimizer=None).fit(points, values[:, column])
@@ -67,7 +67,9 @@ def test_a_map_finds_the_smooth_directions_among_noise():
 @pytest.mark.parametrize("metres", [0.1, 5.0])
 def test_units_of_length_and_of_features_do_not_matter(metres):
     data = corridor(np.random.default_rng(0))
-    rescaled = MapData(data.features * np.geomspace(0.5, 100, 12) + 7, data.positions * metres, CELLS * metres)
+    rescaled = MapData(
+        data.features * np.geomspace(0.5, 100, 12) + 7, data.positions * metres, CELLS * metres, data.trust
+    )
     first, second = (fit_radio_maps({"a": each})["a"].log_likelihood(each.features) for each in (data, rescaled))
     np.testing.assert_allclose(first, second, atol=1e-2)
 
@@ -91,7 +93,9 @@ def test_access_points_of_another_width_are_fitted_apart():
 @pytest.mark.parametrize("spread", [0, 1])
 def test_tiny_and_constant_surveys_give_finite_maps(fit, points, spread):
     features = np.random.default_rng(0).normal(-50, spread, (points, 3))
-    likelihood = fit({"a": MapData(features, CELLS[::50][:points], CELLS)})["a"].log_likelihood(features + 1)
+    likelihood = fit({"a": MapData(features, CELLS[::50][:points], CELLS, np.ones(len(features)))})["a"].log_likelihood(
+        features + 1
+    )
     assert likelihood.shape == (points, len(CELLS))
     assert np.isfinite(likelihood).all()
     if points == 1 or spread == 0:
@@ -107,7 +111,8 @@ def test_unknown_rssi_is_left_out_column_by_column():
     rng = np.random.default_rng(0)
     rssi = np.round(-40 - CELLS[:, :1] * [2, 1, 0] + rng.normal(0, 0.5, (101, 3)))
     rssi[::3, 0], rssi[:, 2] = np.nan, np.nan
-    maps = fit_rssi_maps({"a": MapData(rssi, CELLS, CELLS), "deaf": MapData(rssi * np.nan, CELLS, CELLS)})
+    sure = np.ones(len(CELLS))
+    maps = fit_rssi_maps({"a": MapData(rssi, CELLS, CELLS, sure), "deaf": MapData(rssi * np.nan, CELLS, CELLS, sure)})
     asked = np.array([[-70, -55, -20], [-70, np.nan, np.nan], [np.nan, -55, np.nan], [np.nan, np.nan, -20]])
     likelihood = maps["a"].log_likelihood(asked)
     np.testing.assert_allclose(CELLS[likelihood[:3].argmax(axis=1), 0], 15, atol=0.5)

@@ -63,7 +63,9 @@ SAVED_AS = {
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_table_reads_the_same_however_it_was_saved(read, form):
-    pd.testing.assert_frame_equal(read(SAVED_AS[form]).drop(columns="row"), read(CLEAN).drop(columns="row"))
+    pd.testing.assert_frame_equal(
+        read(SAVED_AS[form]).drop(columns=["row", "first_row"]), read(CLEAN).drop(columns=["row", "first_row"])
+    )
 
 
 def test_a_workbook_with_other_sheets_and_typed_cells(read, tmp_path):
@@ -101,7 +103,7 @@ def test_files_are_found_from_anywhere_and_in_any_case(read, tmp_path, monkeypat
         ("caps/b", "caps/gone", "row 3: there is no file 'caps/gone.pcap'"),
         ("caps/b", "caps/../caps/salle à manger", "row 3: .* same capture as .* in row 2. Remove"),
         ("caps/c", "caps/b", "row 4: .* in row 3, so it would be both reference and test"),
-        ("-2.125,10", ",", "row 3: x or y is empty"),
+        ("-2.125,10", ",", "row 3: x and y are empty"),
         (",,,test", ",1,,test", "row 4: x or y is empty"),
         ("0.5", "50 cm", "row 2: x is '50 cm'"),
         ("0.5", "inf", "row 2: x is 'inf'"),

@@ -18,8 +18,9 @@ import driftloc
 from driftloc import DriftlocError, Locator, archive
 from driftloc.captures.reader import decode_capture
 from driftloc.cli.main import app
+from driftloc.live.feeds import Feed, Feeds
 from driftloc.live.sources import open_source
-from driftloc.live.updates import LiveTrack
+from driftloc.live.updates import LiveTrack, TrackOptions
 from driftloc.live.watch import DriftWatch
 from driftloc.model.files import load_model
 from driftloc.pipeline.site import read_json
@@ -129,9 +130,8 @@ def test_a_piped_scan_is_answered_without_waiting_for_the_next(scanned, tmp_path
     writer, stop = os.open(pipe, os.O_RDWR), threading.Event()
     os.write(writer, SITE.text(GRID[7], np.random.default_rng(0)).encode())
     watch = DriftWatch(scanned, Locator(scanned).state)
-    (update,) = islice(
-        LiveTrack(scanned, open_source(str(pipe)), watch, 40, None, scanned.params.tracker).updates(stop), 1
-    )
+    track = LiveTrack(scanned, Feeds([Feed(open_source(str(pipe)))]), watch, TrackOptions(scanned.params.tracker))
+    (update,) = islice(track.updates(stop), 1)
     stop.set()
     os.close(writer)
     assert update.line["known"]

@@ -16,6 +16,8 @@ TOLERANCE_S = 0.05
 SAMPLED, FEWEST_SHARED = 200, 8
 FRAMES_PER_REPEAT = 400  # A number that comes round sooner counts no frames. 802.11's comes round every 4,096.
 UNNUMBERED = -1
+LOST_GAPS = 1.8
+EARLIEST_DATE_NS = 10**18  # September 2001. A clock before it counts from a radio's start.
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,12 @@ class Marks:
     @classmethod
     def of(cls, groups: Iterable[Packets]) -> "Marks":
         columns = np.hstack([np.zeros((3, 0), np.int64), *map(_columns, groups)])
-        return cls(*columns[:, np.argsort(columns[0], kind="stable")])
+        record, time_ns, frame = columns[:, np.argsort(columns[0], kind="stable")]
+        # Some firmware counts what it receives. Such a number skips nothing where frames were lost.
+        gaps = np.diff(time_ns)
+        lost = gaps > LOST_GAPS * np.median(gaps) if len(gaps) else np.zeros(0, bool)
+        own_count = lost.sum() >= FEWEST_SHARED and (np.diff(frame % 2**32)[lost] == 1).all()
+        return cls(record, time_ns, np.where(own_count, UNNUMBERED, frame))
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,8 @@ def _columns(group: Packets) -> Ints:
 
 def _guess(own: Ints, others: Ints) -> int:
     late, early = int(others[0] - own[0]), int(others.max() - own[-1])
-    return 0 if min(abs(late), abs(early)) < JUMP_S * SECOND else late
+    allowed_s = JUMP_S if own[0] > EARLIEST_DATE_NS else 10 * TOLERANCE_S  # Boards may be switched on together.
+    return 0 if min(abs(late), abs(early)) < allowed_s * SECOND else late
 
 
 def _shift(log: Marks, frames: Ints, times: Ints, expected: int) -> Shift:

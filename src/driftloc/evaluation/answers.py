@@ -84,7 +84,7 @@ def predict(
             again = (
                 whole[0]
                 if other is state
-                else _row(take, method, whole[0].ap, located(model, heard, other, _device(model)))
+                else row_of(take, method, whole[0].ap, located(model, heard, other, _device(model)))
             )
             whole.append(again._replace(method=method))
         return whole, windows, tally
@@ -106,11 +106,11 @@ def walk_rows(
         if id(state) not in done:
             done[id(state)] = []
             for time_s, found in followed(model, streams, state):
-                done[id(state)].append(_row(take, method, "", found.tracked)._replace(time_s=time_s))
+                done[id(state)].append(row_of(take, method, "", found.tracked)._replace(time_s=time_s))
                 if method == "default":
                     own = answer_rows(take, found.heard, model, state, baselines, found.single)
                     own[0] = own[0]._replace(method="untracked")
-                    own += [_row(take, "no_routes", "", found.on_map)] * bool(model.routes)
+                    own += [row_of(take, "no_routes", "", found.on_map)] * bool(model.routes)
                     rows += [row._replace(time_s=time_s) for row in own]
         rows += [row._replace(method=method) for row in done[id(state)]]
     return rows
@@ -128,14 +128,14 @@ def answer_rows(
         Row(take, method, ap, x, y, np.nan, floor, model.area.room_at((floor, x, y)) or "")
         for method, (((x, y),), (floor,)) in baselines.answer(heard).items()
     ]
-    return [_row(take, method, ap, fix) for method, fix in fixes.items()] + plain
+    return [row_of(take, method, ap, fix) for method, fix in fixes.items()] + plain
 
 
 def _device(model: Model) -> str | None:
     return next(iter(model.devices), None)
 
 
-def _row(take: str, method: str, ap: str, fix: Fix | None) -> Row:
+def row_of(take: str, method: str, ap: str, fix: Fix | None) -> Row:
     if fix is None:
         return Row(take, method, ap)
     floor, room = fix.floor or "", fix.room or ""

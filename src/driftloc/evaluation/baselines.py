@@ -30,11 +30,11 @@ class Baselines:
             for link, takes in reference.with_csi().links.items()
         }
         scanned = reference.links.get(SCANS, {})
-        self._scans = scan_set(scanned.values())
+        scans = scan_set(scanned.values())
         self._scan_rows = np.repeat([row[take] for take in scanned], list(map(len, scanned.values())))
-        self._levels = np.nan_to_num(self._scans.rssi - UNHEARD_DBM)
-        self._squares = (self._levels**2).sum(axis=1)
-        self._columns = {name: column for column, name in enumerate(self._scans.names)}
+        self._levels = np.fmax(np.subtract(scans.rssi, UNHEARD_DBM, out=scans.rssi), 0, out=scans.rssi)
+        self._squares = np.einsum("sa,sa->s", self._levels, self._levels)
+        self._columns = {name: column for column, name in enumerate(scans.names)}
 
     def answer(self, heard: Heard, pooled: bool = True) -> dict[str, tuple[Floats, list[str]]]:
         """Positions [n, 2] and their floors by method: one from all bursts if `pooled`, else one per burst."""
@@ -55,7 +55,7 @@ class Baselines:
 
     def _nearest_scans(self, scans: Bursts, pooled: bool) -> tuple[Floats, list[str]]:
         own = [column for column, name in enumerate(scans.aps) if name in self._columns]
-        queries = np.nan_to_num(scans.blocks["scan"][:, own] - UNHEARD_DBM)
+        queries = np.fmax(scans.blocks["scan"][:, own] - UNHEARD_DBM, 0)
         queries = queries.mean(axis=0, keepdims=True) if pooled else queries
         products = queries @ self._levels[:, [self._columns[scans.aps[column]] for column in own]].T
         rows = self._scan_rows[np.argsort(self._squares - 2 * products, axis=1, kind="stable")[:, :NEIGHBOURS]]

@@ -8,10 +8,10 @@ import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.captures.capture import Capture
+from driftloc.captures.clocks import EARLIEST_DATE_NS
 from driftloc.captures.stream import Stream
 from driftloc.steps.bursts import loudest
 
-EARLIEST_DATE_S = 1e9  # September 2001. A clock before it counts from the radio's start.
 SAMPLE_PACKETS = 200
 
 
@@ -32,7 +32,7 @@ class Trace:
 
 def wall_clock(capture: Capture) -> tuple[float, float]:
     seconds = np.concatenate([group.fields["time_ns"] for group in capture.groups]) / 1e9
-    return (seconds.min(), seconds.max()) if seconds.min() > EARLIEST_DATE_S else (np.nan, np.nan)
+    return (seconds.min(), seconds.max()) if seconds.min() > EARLIEST_DATE_NS / 1e9 else (np.nan, np.nan)
 
 
 def trace(capture: Capture, streams: Mapping[str, Stream]) -> Trace | None:

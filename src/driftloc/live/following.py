@@ -1,6 +1,7 @@
 """Follows one moving device from window to window: over the map, along the routes, and from room to room."""
 
 from dataclasses import dataclass, replace
+from statistics import median
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from driftloc.model.model import Fix, Model
 from driftloc.model.params import TrackerParams
 from driftloc.model.retracing import Retracer, along_route
 from driftloc.model.state import State
-from driftloc.steps.bursts import Heard, with_csi
 from driftloc.physics.multipath import shows_motion
+from driftloc.steps.bursts import Heard, with_csi
 from driftloc.surveys.area import Area
 from driftloc.upkeep.devices import DeviceOffset
+
+SAME_FADING_DB = 1.5
+SETTLING_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,7 @@ class Follower:
         self._retracer = Retracer.of(model)
         self.offset = DeviceOffset(model, device)
         self._untracked_s = 0.0
+        self._fading: dict[str, Floats] = {}
 
     def follow(self, window: Window, elapsed_s: float, state: State) -> Followed | None:
         """None if the window hears no link. `elapsed_s` is the time since the previous one."""
@@ -63,15 +68,25 @@ class Follower:
         if not (observed := model.observe([*window.streams, *window.strangers], self._rssi)):
             return None
         heard = self.offset.removed(observed, state)
+        moving = self._moving(heard)
         single = model.fix(self.offset.comparable(heard), state)
-        on_map = self._on_map(single, is_moving(model, heard)) if single.familiar else None
+        on_map = self._on_map(single, moving) if single.familiar else None
         tracked = along_route(on_map or single, self._retracer, heard, model, state, self.offset.decibels)
         return Followed(heard, single, on_map, tracked if tracked.familiar else None)
 
-    def _on_map(self, single: Fix, moving: bool) -> Fix:
+    def _moving(self, heard: Heard) -> bool | None:
+        """False while the fading is as it was. None where only the fixes can tell."""
+        now = {link: own.side_by_side(["amplitude", "rssi"]).mean(axis=0) for link, own in with_csi(heard).items()}
+        changes = [np.nanmean((now[link] - self._fading[link]) ** 2) for link in now.keys() & self._fading.keys()]
+        if (moving := is_moving(self._model, heard)) or not changes or median(changes) > SAME_FADING_DB**2:
+            self._fading = now
+            return moving or None
+        return False
+
+    def _on_map(self, single: Fix, moving: bool | None) -> Fix:
         model, elapsed_s, self._untracked_s = self._model, self._untracked_s, 0.0
         area, belief = model.area, self._tracker.update(single.posterior, elapsed_s, moving)
-        room, chance = self._room.update(belief, elapsed_s)
+        room, chance = self._room.update(belief, elapsed_s, moving is False)
         own = belief if room is None else belief * (area.floor == area.floor[np.argmax(area.room == room)])
         (found,) = model.summarise((own / own.sum())[None, None], np.arange(len(belief)), [single.fusion], {})
         fix = replace(model.fix_of(found, single.ap, True), posterior=belief, familiar=True)
@@ -84,17 +99,23 @@ class ShownRoom:
     def __init__(self, area: Area, params: TrackerParams) -> None:
         self._area, self._params = area, params
         self._shown: int | None = None
+        self._rested_s = 0.0
         self._gain = np.zeros(len(area.rooms) + 1)
 
-    def update(self, belief: Floats, elapsed_s: float) -> tuple[int | None, float]:
+    def update(self, belief: Floats, elapsed_s: float, at_rest: bool) -> tuple[int | None, float]:
         """Its index into the area's, or None, and its probability."""
         rooms = self._area.rooms
         if not rooms:
             return None, 1.0
+        self._rested_s = (self._rested_s + elapsed_s) * at_rest
         (chances,) = self._area.room_chances(belief[None], np.arange(len(belief)))
         if self._shown is None:
             self._shown = int(chances.argmax())
-        self._gain = np.maximum(self._gain + elapsed_s * (chances - chances[self._shown] - self._params.room_margin), 0)
+        self._gain = np.maximum(
+            self._gain
+            + elapsed_s * (chances - chances[self._shown] - self._params.room_margin[self._rested_s > SETTLING_S]),
+            0,
+        )
         if self._gain.max() > self._params.room_patience:
             self._shown, self._gain = int(self._gain.argmax()), 0 * self._gain
         return self._shown if self._shown < len(rooms) else None, float(chances[self._shown])

@@ -10,8 +10,6 @@ from driftloc.live.scan_windows import ScanWindower
 from driftloc.live.windowing import Pace, Window, Windower
 from driftloc.model.model import Model
 from driftloc.model.state import State
-from driftloc.physics.multipath import shows_motion
-from driftloc.steps.bursts import Heard, with_csi
 
 WINDOW = 40
 

@@ -55,28 +55,33 @@ class Tracker:
         self._place: Floats | None = None  # The fix that has yet to join the context.
         self._recent_log: Floats = np.zeros(len(area.cells))
         self._waited_s = 0.0
+        self._motion: set[bool | None] = set()  # What has been known of it meanwhile.
 
-    def update(self, posterior: Floats, elapsed_s: float, moving: bool = False) -> Floats:
+    def update(self, posterior: Floats, elapsed_s: float, moving: bool | None = None) -> Floats:
         """The belief [C], given one more fix's posterior [C] and the seconds since the previous one.
 
         Every fix counts for a little time, so that a clock that stalls or steps back freezes nothing.
-        `moving` is for a device that is known to be, although its fixes may not show it.
+        Unless it is known whether the device is `moving`, the fixes must show it.
         """
         elapsed_s = max(elapsed_s, LEAST_S)
         share = 1.0 if self._place is None else min(1.0, elapsed_s / self._params.smoothing)
         self._recent_log += share * (np.log(posterior + FIX_FLOOR * self._flat) - self._recent_log)
         recent = softmax(self._recent_log)
         self._waited_s += elapsed_s
+        self._motion.add(moving)
         if self._place is None:
             self._place, self._waited_s = recent, 0.0
         elif self._waited_s >= self._params.new_place:
-            moved = 1.0 if moving else _chance_moved(self._place, recent, self._params)
-            self._context = self._next_context(self._place, moved)
+            shown = _chance_moved(self._place, recent, self._params) if None in self._motion else 0.0
+            moved, resting, self._motion = 1.0 if True in self._motion else shown, self._motion == {False}, set()
+            memory = self._params.rest_memory if resting else self._params.memory
+            self._context = self._next_context(self._place, moved, memory)
             self._place, self._waited_s = self._place + moved * (recent - self._place), 0.0
-        return _product(self._context, recent)
+        # On the move a fix averages over fading, and so is better than its map knows.
+        return _product(self._context**self._params.moving_say if moving else self._context, recent)
 
-    def _next_context(self, place: Floats, moved: float) -> Floats:
-        kept = np.exp(-self._waited_s * (moved / self._params.memory + (1 - moved) / self._params.rest_memory))
+    def _next_context(self, place: Floats, moved: float, memory_s: float) -> Floats:
+        kept = np.exp(-self._waited_s / memory_s)
         context = self._context
         if moved > 0:
             walked = self._diffusion.spread(_product(context, place), self._params.speed * self._waited_s)

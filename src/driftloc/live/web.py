@@ -1,21 +1,19 @@
 """Serves the live page to this machine alone."""
 
 import json
-import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.resources import files
-from pathlib import Path
 from threading import Thread
 from typing import Any
 
 from driftloc.errors import DriftlocError
 from driftloc.live.updates import Update
 from driftloc.model.model import Model
+from driftloc.surveys.plans import Plan
 
 TRAIL = 200
 MAX_PLAN_BYTES = 32 << 20
@@ -23,27 +21,6 @@ PLAN_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", 
 ASSETS = {"/": ("web.html", "text/html"), "/web.js": ("web.js", "text/javascript"), "/web.css": ("web.css", "text/css")}
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:"
 PLAN_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"  # An SVG can hold scripts.
-
-
-@dataclass(frozen=True)
-class Plan:
-    """extent: the survey's x of the image's left edge, y of its bottom, x of its right and y of its top, in metres."""
-
-    image: bytes
-    media_type: str
-    extent: tuple[float, ...]
-
-    @classmethod
-    def load(cls, path: Path, extent: str | None) -> "Plan":
-        if path.suffix.lower() not in PLAN_TYPES or path.stat().st_size > MAX_PLAN_BYTES:
-            raise DriftlocError(
-                f"{path}: give the floor plan as PNG, JPEG or SVG, of at most {MAX_PLAN_BYTES >> 20} MiB."
-            )
-        with suppress(ValueError):
-            left, bottom, right, top = edges = tuple(map(float, (extent or "").split(",")))
-            if all(map(math.isfinite, edges)) and left != right and bottom != top:
-                return cls(path.read_bytes(), PLAN_TYPES[path.suffix.lower()], edges)
-        raise DriftlocError(f"Say where {path} lies in the survey's metres: --plan-extent LEFT,BOTTOM,RIGHT,TOP.")
 
 
 class Page:

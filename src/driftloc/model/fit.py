@@ -17,6 +17,7 @@ from driftloc.steps.bursts import Bursts, run_steps
 from driftloc.steps.step import STEPS, Step
 from driftloc.steps.windows import AugmentParams
 from driftloc.surveys.area import AreaParams
+from driftloc.surveys.cells import floor_key
 from driftloc.surveys.links import DecodeParams, Links
 from driftloc.surveys.outline import outline
 from driftloc.surveys.rooms import NO_WALLS, Walls
@@ -88,9 +89,11 @@ def fit_model(
     return validate(survey.map(for_terms).loaded(), Model(links, outline(survey, options.area, walls), options), params)
 
 
-def with_survey(model: Model, links: Links, routes: Routes | None) -> Model:
+def with_survey(model: Model, links: Links, walls: Walls, routes: Routes | None) -> Model:
     """With what comes straight from the decoded survey."""
-    return replace(model, receivers=links.receivers, devices=links.devices, routes=routes)
+    floors = {floor_key(name): name for name in model.area.floor_names}
+    plans = {floors[floor_key(name)]: own for name, own in walls.plans.items() if floor_key(name) in floors}
+    return replace(model, receivers=links.receivers, devices=links.devices, routes=routes, plans=plans)
 
 
 def seal(model: Model, params: Params, graphs: dict[str, bytes], simulated: bool = False) -> Model:

@@ -38,7 +38,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
               "same_error": 0.15, "wide_traffic": 0.6, "most_visits": 48, "largest_offset_db": 20,
               "offset_nats": 2.0, "notable_db": 3.0, "gone_after": 6.0, "retake": 6, "fewest_retaken": 3},
     "tracker": {"speed": 0.8, "memory": 60.0, "smoothing": 0.7, "new_place": 2.0, "still": 0.01, "moved": 0.08,
-                "rest_memory": 60.0},
+                "rest_memory": 60.0, "moving_say": 1.0},
     "terms.map": {**_KRIGING, "directions": 8, "neighbours": 4, "burst_penalty": 4.0, "ridge": 0.01,
                   "selection_discount": 0.5, "degrees": 15.0, "blocks": _MULTIPATH, "fewest_packets": [1, 1]},
     "terms.rssi": {**_KRIGING, "degrees": 4.0, "step_db": 1.0, "fewest_visits": 6, "most_adopted": 32},

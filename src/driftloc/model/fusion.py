@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.captures.stream import STRANGERS
 from driftloc.model.params import FusionParams
+from driftloc.physics.multipath import motion
 from driftloc.schema import stored
 from driftloc.stats.posterior import softmax
-from driftloc.steps.bursts import Heard
+from driftloc.steps.bursts import Heard, with_csi
 from driftloc.surveys.area import Area
 from driftloc.terms.spots import Spots
 from driftloc.terms.term import Term
@@ -46,7 +48,7 @@ def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionPa
 
     Bursts of one take share their errors, so their log-likelihoods are averaged and not summed.
     """
-    count = _positions(heard, pooled)
+    heard, count = with_common_motion(heard), _positions(heard, pooled)
 
     def per_position(values: Floats) -> Floats:
         return values.mean(axis=0, keepdims=True) if pooled else _cycled(values, count)
@@ -80,6 +82,15 @@ def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionPa
         {name: np.mean(each, axis=0) for name, each in answers.items()},
         {name: -total.max(axis=1) / len(judged[name]) for name, total in totals.items()},
     )
+
+
+def with_common_motion(heard: Heard) -> Heard:
+    """Adds the block `motion`, in dB: the median over the links. Somebody who passes disturbs only some."""
+    csi = with_csi(heard)
+    if len(csi) < 2:
+        return heard
+    usual = median(float(motion(own.blocks["variation"]).mean()) for own in csi.values())
+    return {**heard, **{link: own.with_blocks(motion=np.full((len(own), 1), usual)) for link, own in csi.items()}}
 
 
 def gather_spots(heard: Heard, spots: Spots, pooled: bool = True) -> SpotEvidence:

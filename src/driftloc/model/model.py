@@ -21,6 +21,7 @@ from driftloc.steps.coral import Coral
 from driftloc.steps.step import Step
 from driftloc.surveys.area import Area
 from driftloc.surveys.links import select_streams, strangers
+from driftloc.surveys.plans import Plan
 from driftloc.terms.scans import Scans
 from driftloc.terms.spots import Spots
 from driftloc.terms.term import Term
@@ -50,9 +51,11 @@ class Link:
         return run_steps(self.steps, stream)[0]
 
     def adopting(self, bursts: Bursts) -> Bursts:
-        """The features of another link's packets, had they been this one's. The two have one layout."""
-        assert bursts.stream is not None
-        return self.observe(bursts.stream)
+        """The features of another link's packets, had they been this one's. The two have one layout.
+
+        Features that have been parted from their packets stay as they are.
+        """
+        return bursts if bursts.stream is None else self.observe(bursts.stream)
 
     @property
     def aligner(self) -> Coral:
@@ -125,7 +128,7 @@ class Fix:
 
 @stored(
     *("id", "links", "area", "terms", "fusions", "misfit_limits", "params"),
-    *("simulated", "validation", "point_errors", "doubts", "routes", "receivers", "devices"),
+    *("simulated", "validation", "point_errors", "doubts", "routes", "receivers", "devices", "plans"),
 )
 @dataclass(frozen=True)
 class Model:
@@ -136,6 +139,7 @@ class Model:
     validation: its scores on held-out points. point_errors: the mean of those errors at each point, in metres.
     doubts: (cell, metres) for each point whose signal fits a place that far from its coordinates.
     receivers: the names of the fixed ones. devices: the addresses of the moving transmitters that they heard.
+    plans: by floor.
     """
 
     links: dict[str, Link]
@@ -152,6 +156,7 @@ class Model:
     routes: Routes | None = None
     receivers: tuple[str, ...] = ()
     devices: tuple[str, ...] = ()
+    plans: dict[str, Plan] = field(default_factory=dict)
 
     @cached_property
     def layouts(self) -> Mapping[str, Layout]:

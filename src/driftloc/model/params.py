@@ -93,11 +93,12 @@ class TrackerParams:
     new_place: float = option(2.0, "The least seconds in which a walker reaches a place whose errors are new.", gt=0)
     still: float = option(0.01, "The squared Hellinger distance between fixes of a device at rest.", ge=0)
     moved: float = option(0.08, "The same, of one that is elsewhere.", gt=0)
-    rest_memory: float = option(600.0, "In place of `memory`, while the device seems to be at rest.", gt=0)
-    room_margin: float = option(
-        0.3, "By which another room must be likelier than the one shown, to gain on it.", ge=0, lt=1
+    moving_say: float = option(0.5, "How much earlier places count while the CSI shows motion.", ge=0, le=1)
+    rest_memory: float = option(600.0, "In place of `memory`, while the fading shows the device to be at rest.", gt=0)
+    room_margin: tuple[float, float] = option(
+        (0.3, 0.9), "By which another room must be likelier to gain on the one shown: on the move, and at rest."
     )
-    room_patience: float = option(0.7, "What it must gain to be shown, in seconds times that excess.", ge=0)
+    room_patience: float = option(0.3, "What it must gain to be shown, in seconds times that excess.", ge=0)
     device_db: float = option(
         6.0, "How much louder or quieter than the surveyed one another moving device may be.", gt=0
     )

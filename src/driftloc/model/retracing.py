@@ -92,12 +92,12 @@ class Retracer:
             stayed, joined = on * (1 - params.switch), (1 - on) * params.switch
             on = stayed + joined
             along = (stayed * self._advanced(self._along) + (joined + params.switch * stayed) * along) / on
-        alone, by_chance = {}, 1.0
+        alone, by_chance = dict[str, Floats](), 1.0
         for link, own in heard.items():
             fits = routes.links[link].odds(own[: routes.links[link].projection.shape[1]], nearby, params)
             along, alone[link] = along * fits, nearby * fits
             # Off the routes too a pattern is like the one before, and so matches the same steps by chance.
-            by_chance *= 1 + params.persistence * (self._alone.get(link, nearby) @ fits - 1)
+            by_chance *= 1 + params.persistence * (float(self._alone.get(link, nearby) @ fits) - 1)
         # A pattern that was seen a moment ago, as when people move about a device at rest, is no more evidence.
         novelty = min((_change(stay, own) for own in self._earlier), default=None)
         say = 1.0 if novelty is None else params.say * float(np.clip(novelty / params.stride**2 - 1, 0, 1))
@@ -124,7 +124,7 @@ class Retracer:
 def along_route(
     fix: Fix, retracer: Retracer | None, heard: Heard, model: Model, state: State, device_db: float = 0.0
 ) -> Fix:
-    """`fix`, or the place on a route if that has the smaller expected error. Until that is sure, the radius covers both."""
+    """`fix`, or the place on a route if that is expected to err less. Until that is sure, the radius covers both."""
     if retracer is None:
         return fix
     placed = {state.read_as.get(link, link): own.stream for link, own in heard.items()}
@@ -145,7 +145,9 @@ def along_route(
     room = model.area.room_at((found.floor, x, y))
     chance = None if room is None else max(float(on_route), (fix.room_probability or 0) * (room == fix.room))
     floor, familiar = found.floor or None, fix.familiar or sure
-    return Fix(x, y, floor, radius, fix.ap, familiar, fix.posterior, fix.fusion, room, chance, on_route=bool(on_route > 0.5))
+    return Fix(
+        x, y, floor, radius, fix.ap, familiar, fix.posterior, fix.fusion, room, chance, on_route=bool(on_route > 0.5)
+    )
 
 
 def _mean(sums: Floats, counts: Floats) -> Floats:

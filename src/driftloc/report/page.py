@@ -30,8 +30,12 @@ def render(template: str, *folders: Path, **context: Any) -> str:
     return pages.get_template(template).render(context)
 
 
+def data_address(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
 def _embedded(path: Path) -> str:
-    return f"data:image/png;base64,{b64encode(path.read_bytes()).decode()}"
+    return data_address(path.read_bytes(), "image/png")
 
 
 def _number(value: float | None, digits: int = 2) -> str:

@@ -13,6 +13,7 @@ from driftloc.evaluation.scores import METHODS, Scores
 from driftloc.model.model import Model
 from driftloc.parallel import parallel_map
 from driftloc.report.floor import draw_cdf, draw_floor
+from driftloc.report.overview import overview
 from driftloc.report.page import render
 from driftloc.report.sessions import draw_sessions
 
@@ -46,18 +47,18 @@ def write_page(
     has_network = model.fusions["default"].has_say("network")
     methods = {key: title for key, title in METHODS.items() if key != "network" or has_network}
     label, scored = f"{site.label}, {scores.metrics['scored_on']}", scores.scored
-    drawings = [
-        *drawings,
+    in_metres = [
         partial(draw_cdf, site.figure("cdf"), label, scored[scored["method"].isin(methods)]),
         partial(draw_floor, site.figure("floor"), label, model.area, scored[scored["method"] == "default"]),
     ]
     if len(sessions := scores.metrics.get("per_session", {})) > 1:
-        drawings = [*drawings, partial(draw_sessions, site.figure("sessions"), site.label, sessions)]
-    parallel_map(lambda draw: draw(), drawings, "figures")
+        in_metres.append(partial(draw_sessions, site.figure("sessions"), site.label, sessions))
+    parallel_map(lambda draw: draw(), [*drawings, *in_metres * model.area.placed], "figures")
     worst = scored[scored["method"] == "default"].sort_values("error", ascending=False)[:WORST_SHOWN]
     page = render(
         "report.html",
         site=site,
+        overview=overview(model, scores, findings),
         methods=methods,
         kinds=KINDS,
         localizers=LOCALIZERS,

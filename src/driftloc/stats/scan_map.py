@@ -6,16 +6,19 @@ It is kept at nodes, which are an even sample of the cells. Each access point ha
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
+from driftloc.captures.packets import split_by
 from driftloc.options import option
 from driftloc.schema import stored
 from driftloc.stats.kriging import distances, matern, near_groups
 
 AROUND, USUAL_REACH_M = 4, 6.0
+SMOOTHING_WIDTHS = 3.5
+LAG_M, LAGS = 0.01, 30_000  # Of the table of covariances.
 NODES_PER_REACH = 4.5, 2.5  # With fewer, answers would snap to the reference points, which flatters validation.
 CHANCES, HEARD, TOTAL = range(3)
 """The columns of a tally: scans at a node, those that heard the access point, and the sum of their dBm."""
@@ -26,6 +29,7 @@ MEAN, VARIANCE, SHARE = range(3)
 @dataclass(frozen=True)
 class ScanMapParams:
     node_spacing: float = option(1.3, "Metres between the nodes at which the map is kept, in a usual survey.", gt=0)
+    node_budget: int = option(4000, "The most nodes. A larger site has them further apart.", ge=1000)
     scales: tuple[tuple[float, float], ...] = option(
         ((30.0, 6.0), (10.0, 7.0), (2.5, 3.0)), "The parts of a level's variation, each as metres and dB.", min_length=1
     )
@@ -60,11 +64,13 @@ class Nodes:
     stretch: float
 
     @classmethod
-    def among(cls, cells: Floats, reach: float, spacing: float) -> "Nodes":
+    def among(cls, cells: Floats, reach: float, spacing: float, most: int) -> "Nodes":
         """Those of cells [C, 3] that are `spacing` metres apart, as far as the area's `reach` allows. The first win."""
         from scipy.spatial import KDTree  # A device lacks SciPy, and fits nothing.
 
-        places = cells[np.unique(near_groups(cells, float(np.clip(spacing, *np.divide(reach, NODES_PER_REACH)))))]
+        spacing = float(np.clip(spacing, *np.divide(reach, NODES_PER_REACH)))
+        while len(places := cells[np.unique(near_groups(cells, spacing))]) > most:
+            spacing *= 1.2
         gaps, around = KDTree(places).query(cells, k=list(range(1, min(AROUND, len(places)) + 1)))
         weights = (gaps + 0.05) ** -2.0
         return cls(
@@ -77,6 +83,33 @@ class Nodes:
     def at_cells(self, values: Floats) -> Floats:
         """[n, C] from [n, N]."""
         return np.einsum("nck,ck->nc", values[:, self.around], self.weights)
+
+    def smoothing(self, metres: float) -> tuple[Ints, Floats]:
+        """Each node's neighbours [N, k], and their Gaussian weights over that many stretched metres."""
+        if metres not in self._smoothing:
+            places, width = self.places, metres * self.stretch
+            pairs = []
+            for rows in (
+                own for _, floor in split_by(places[:, 2]) for own in np.array_split(floor, 1 + len(floor) // 256)
+            ):
+                floor = np.flatnonzero(places[:, 2] == places[rows[0], 2])
+                gaps = distances(places[rows, :2], places[floor, :2]) / width
+                row, column = np.nonzero(gaps < SMOOTHING_WIDTHS)
+                pairs.append(
+                    (rows[row], np.arange(len(row)) - np.searchsorted(row, row), floor[column], gaps[row, column])
+                )
+            row, rank, column, gaps = map(np.concatenate, zip(*pairs, strict=True))
+            around, weights = (
+                np.zeros((len(self), rank.max() + 1), np.intp),
+                np.zeros((len(self), rank.max() + 1), np.float32),
+            )
+            around[row, rank], weights[row, rank] = column, np.exp(-0.5 * gaps**2)
+            self._smoothing[metres] = around, weights
+        return self._smoothing[metres]
+
+    @cached_property
+    def _smoothing(self) -> dict[float, tuple[Ints, Floats]]:
+        return {}
 
     def within(self, nodes: Ints, metres: float) -> Ints:
         """Those near the box that holds `nodes`, on any floor."""
@@ -213,41 +246,44 @@ def mapped(ap: AccessPoint, nodes: Nodes, floor_dbm: float, params: ScanMapParam
     # Where nothing is known, it is like its own average, so that unvisited places neither attract nor repel.
     usual_share = min(0.5, tally[:, HEARD].sum() / tally[:, CHANCES].sum())
     usual_level = tally[:, TOTAL].sum() / tally[:, HEARD].sum()
-    places = nodes.places[ap.nodes]
-    for height in np.unique(places[:, 2]):
-        rows = np.flatnonzero(places[:, 2] == height)
+    share = _share(tally, ap.nodes, nodes, usual_share, params)
+    near = (share > 2 * params.surprise) | (tally[:, HEARD] > params.surprise)
+    table, level, weight, places = table[near], level[near], weight[near], nodes.places[ap.nodes[near]]
+    table[:, 6 + SHARE] = share[near]
+    for _, rows in split_by(places[:, 2]):
         flat = (places[rows, :2] - places[rows[0], :2]).astype(np.float32)
-        table[rows, 6 + SHARE] = share = _share(tally[rows], flat / nodes.stretch, usual_share, params)
-        near = (share > 2 * params.surprise) | (tally[rows, HEARD] > params.surprise)
-        table[rows[~near], 6 + SHARE] = 0
-        if near.any():
-            mean, doubt = _kriged(level[rows[near]], weight[rows[near]], flat[near], usual_level, params)
-            # Kriging's variance is largest where points are held out, so in validation it would point to the truth.
-            variance = params.scatter_db**2 + doubt * (ap.status != "ok")
-            table[rows[near], 6 + MEAN], table[rows[near], 6 + VARIANCE] = mean, variance
-    kept = table[:, 6 + SHARE] > 0
-    return replace(ap, nodes=ap.nodes[kept].astype(np.int32), table=table[kept])
+        # Kriging's variance is largest where points are held out, so in validation it would point to the truth.
+        mean, doubt = _kriged(level[rows], weight[rows], flat, usual_level, ap.status != "ok", params)
+        table[rows, 6 + MEAN], table[rows, 6 + VARIANCE] = mean, params.scatter_db**2 + doubt
+    return replace(ap, nodes=ap.nodes[near].astype(np.int32), table=table)
 
 
-def _share(tally: Floats, places: Floats, usual: float, params: ScanMapParams) -> Floats:
-    """Of the scans at places [n, 2] that hear it [n]."""
-    tried = tally[:, CHANCES] > 0
-    squares, share = distances(places, places[tried]) ** 2, np.full(len(places), usual)
+def _share(tally: Floats, own: Ints, nodes: Nodes, usual: float, params: ScanMapParams) -> Floats:
+    """Of the scans at its `own` nodes [n] that hear it [n]."""
+    both, share = np.zeros(len(nodes), np.complex64), np.full(len(own), usual)
+    both[own] = tally[:, CHANCES] + 1j * tally[:, HEARD]  # So that one pass smooths the two.
     for metres, prior in params.smoothing:
-        chances, heard = (np.exp(np.maximum(squares / (-2 * metres**2), -30)) @ tally[tried, :TOTAL]).T
+        around, weights = nodes.smoothing(metres)
+        chances, heard = (weights[own, None] @ both[around[own]].view(np.float32).reshape(len(own), -1, 2))[:, 0].T
         share = (heard + prior * share) / (chances + prior)
     return params.surprise + (1 - 2 * params.surprise) * np.minimum(share, 1)
 
 
 def _kriged(
-    level: Floats, weight: Floats, places: Floats, usual: float, params: ScanMapParams
+    level: Floats, weight: Floats, places: Floats, usual: float, with_doubt: bool, params: ScanMapParams
 ) -> tuple[Floats, Floats]:
-    """The mean in dBm and its variance, each [n], from the `level` [n] of `weight` [n] readings at places [n, 2]."""
+    """The mean in dBm and its variance or 0, each [n], from the `level` [n] of `weight` [n] readings at [n, 2]."""
     used = np.argsort(-weight, kind="stable")[: min(params.most_nodes, int(np.sum(weight > 1e-3)))]
-    level, weight, apart = level[used], weight[used], distances(places, places[used])
-    covariance = np.sum([spread**2 * matern(apart / metres) for metres, spread in params.scales], axis=0, dtype=float)
+    level, weight, table = level[used], weight[used], _covariances(params.scales)
+    covariance = table.take((distances(places, places[used]) / np.float32(LAG_M) + 0.5).astype(np.intp), mode="clip")
     trust = np.minimum(weight, 1)
     centre = (trust @ level + usual) / (trust.sum() + 1)
-    gain = covariance @ np.linalg.inv(covariance[used] + np.diag(params.fading_db**2 + params.scatter_db**2 / weight))
-    prior = sum(spread**2 for _, spread in params.scales)
-    return centre + gain @ (level - centre), np.maximum(prior - (gain * covariance).sum(axis=1), 0)
+    among = covariance[used] + np.diag(params.fading_db**2 + params.scatter_db**2 / weight)
+    doubt = table[0] - (np.linalg.solve(among, covariance.T).T * covariance).sum(axis=1) if with_doubt else 0
+    return centre + covariance @ np.linalg.solve(among, level - centre), np.maximum(doubt, np.zeros(len(places)))
+
+
+@cache
+def _covariances(scales: tuple[tuple[float, float], ...]) -> Floats:
+    """dB² at each lag."""
+    return np.sum([spread**2 * matern(LAG_M * np.arange(LAGS) / metres) for metres, spread in scales], axis=0)

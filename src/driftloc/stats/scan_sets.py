@@ -37,7 +37,9 @@ class ScanSet:
         """Without the access points that those scans do not hear."""
         rssi = self.rssi[rows]
         heard = np.flatnonzero(np.isfinite(rssi).any(axis=0))
-        return ScanSet(tuple(self.names[column] for column in heard), rssi[:, heard])
+        return ScanSet(
+            tuple(self.names[column] for column in heard), rssi[:, heard] if len(heard) < len(self.names) else rssi
+        )
 
     @cached_property
     def readings(self) -> dict[str, tuple[Ints, Floats]]:

@@ -44,7 +44,9 @@ def _of_walks(labels: Mapping[str, Label]) -> dict[str, Hashable]:
     walk, keys = np.array([labels[take].walk for take in takes]), dict[str, Hashable]()
     enough = len(set(walk.tolist())) >= FEWEST_WALKS
     for name, rows in (own for own in split_by(walk) if own[0]):
-        sparse = SCANS_SPARSER if all(labels[takes[row]].track is None for row in rows if labels[takes[row]].moving) else 1
+        sparse = (
+            SCANS_SPARSER if all(labels[takes[row]].track is None for row in rows if labels[takes[row]].moving) else 1
+        )
         gaps = distances(places[evenly_sampled(rows, 20)], places[walk != name]).min(axis=1, initial=np.inf)
         whole = enough and np.median(gaps) <= sparse * COVERED_M
         length = len(rows) if whole else max(1, min(sparse * STRETCH, len(takes) // FEWEST_STRETCHES))

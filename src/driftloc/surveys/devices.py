@@ -34,7 +34,9 @@ def levels_of(take: str, recordings: Sequence[Recording], place: Place, path: Wa
             moments = (time_ns - time_ns[0]) // int(LEVEL_S * 1e9) * (path is not None)
             for rows in np.split(np.arange(len(rssi)), np.flatnonzero(np.diff(moments)) + 1):
                 x, y = place[1:] if path is None else path.at(time_ns[rows[:1]] / 1e9)[0].tolist()
-                yield Level(take, (place[0], x, y), own.receiver, transmitter, len(rows), float(np.fmax.reduce(rssi[rows])))
+                yield Level(
+                    take, (place[0], x, y), own.receiver, transmitter, len(rows), float(np.fmax.reduce(rssi[rows]))
+                )
 
 
 def moving_devices(levels: Iterable[Level], params: DecodeParams) -> tuple[str, ...]:

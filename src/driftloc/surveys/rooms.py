@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from driftloc.errors import DriftlocError
 from driftloc.schema import stored
 from driftloc.surveys.cells import decimal_marks, floor_key, read_number
 from driftloc.surveys.paths import Waypoints
+from driftloc.surveys.plans import Plan, beside, read_plans
 from driftloc.surveys.sheets import Form, Table, naming_table, read_rows, refuse, table_name
 
 ROOMS = Form(("room", "x", "y", "floor"), ("room", "x", "y"), "corner")
@@ -33,13 +35,14 @@ class Room:
     corners: Floats
 
 
-@stored("rooms", "doors")
+@stored("rooms", "doors", "plans")
 @dataclass(frozen=True)
 class Walls:
-    """doors: the floor, x and y of each."""
+    """What is drawn of a site. doors: the floor, x and y of each. plans: by floor."""
 
     rooms: tuple[Room, ...] = ()
     doors: tuple[tuple[str, float, float], ...] = ()
+    plans: dict[str, Plan] = field(default_factory=dict)
 
     def on(self, floor: str) -> list[Room]:
         return [room for room in self.rooms if room.floor == floor]
@@ -71,6 +74,21 @@ class Walls:
 
 
 NO_WALLS = Walls()
+
+
+def drawn_files(survey: Table, rooms: "Table | None") -> tuple["Table | None", Path | None]:
+    """The tables of a survey's rooms and plans: the `rooms` given, or those that lie beside it under its name."""
+    found = (
+        [own if own.is_file() else None for own in beside(Path(survey))]
+        if isinstance(survey, str | Path)
+        else [None] * 2
+    )
+    return found[0] if rooms is None else rooms, found[1]
+
+
+def read_drawn(survey: Table, rooms: "Table | None", floors: Iterable[str]) -> Walls:
+    rooms, plans = drawn_files(survey, rooms)
+    return replace(read_walls(rooms, floors), plans=read_plans(plans) if plans else {})
 
 
 def read_walls(table: "Table | None", surveyed: Iterable[str]) -> Walls:

@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,6 +27,7 @@ Sheets = Iterator[tuple[str, Iterable[Iterable[object]]]]
 UNITS = {"x": r"m|met(?:re|er)s?", "y": r"m|met(?:re|er)s?", "rssi": "dbm", "time": r"s|sec(?:ond)?s?"}
 SYNONYMS = {"filename": "file", "file name": "file", "z m": "z", "reciever": "receiver", "timestamp": "time"}
 UNPRINTABLE = re.compile("[\\x00-\\x1f\\u200b\\ufeff]")
+FORMULA = re.compile(r"[=@]|[-+](?![\d.]+(?:e[-+]?\d+)?$)")
 MAX_BYTES = 50_000_000  # Also of a workbook once unzipped.
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
@@ -80,7 +81,18 @@ def cell_text(value: object) -> str:
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else unicodedata.normalize("NFC", UNPRINTABLE.sub(" ", str(value))).strip()
+    text = "" if value is None else unicodedata.normalize("NFC", UNPRINTABLE.sub(" ", str(value))).strip()
+    return text[1:] if text[:1] == "'" and FORMULA.match(text, 1) else text
+
+
+def table_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    """As CSV. Text that a spreadsheet would take for a formula gets the apostrophe that keeps it text."""
+    lines = [[cell_text(row.get(name)) for name in columns] for row in rows]
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows(
+        [columns, *(["'" * bool(FORMULA.match(own)) + own for own in line] for line in lines)]
+    )
+    return file.getvalue()
 
 
 def column_name(heading: str) -> str:

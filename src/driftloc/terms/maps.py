@@ -20,7 +20,7 @@ from driftloc.terms.term import Session, Sighting, Term
 
 UNKNOWN_SCATTER_DB, UNKNOWN_FIELD_DB = 4.0, 8.0
 FADING_DB = 3.0  # Of RSSI over a band of 20 MHz, indoors.
-WALKING_DB, CALMER_DB = 26.0, 12.0
+WALKING_DB, CALMER_DB = 26.0, 8.0
 
 
 @stored("blocks", "radio_map", "surveyed", "seen", "rest_below_db")
@@ -44,7 +44,7 @@ class LinkMap:
         """
         features = np.hstack([blocks[name] for name in self.blocks])
         nats = self.radio_map.log_likelihood(features)
-        if self.rest_below_db is not None and (resting := motion(blocks["variation"]) < self.rest_below_db).any():
+        if self.rest_below_db is not None and (resting := _motion(blocks) < self.rest_below_db).any():
             faded = replace(self.radio_map, variance=self.radio_map.variance + FADING_DB**2)
             nats[resting] = faded.log_likelihood(features[resting]) if self.blocks == ("rssi",) else 0
         return nats
@@ -71,6 +71,10 @@ class LinkMap:
         spread = np.where(np.ptp(surveyed.mean, axis=0), surveyed.mean.var(axis=0), UNKNOWN_FIELD_DB**2)
         learnt = followed(surveyed, seen, cells, spread if changed else None, params) or surveyed
         return replace(self, radio_map=learnt, surveyed=surveyed, seen=seen)
+
+
+def _motion(blocks: Blocks) -> Floats:
+    return blocks["motion"][:, 0] if "motion" in blocks else motion(blocks["variation"])
 
 
 @dataclass(frozen=True)

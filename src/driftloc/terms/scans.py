@@ -62,7 +62,7 @@ class Scans(Term):
 
     @classmethod
     def fit(cls, survey: Survey[Bursts], area: Area, params: ScansParams) -> Self:
-        nodes = Nodes.among(area.cells_apart, area.reach, params.node_spacing)
+        nodes = Nodes.among(area.cells_apart, area.reach, params.node_spacing, params.node_budget)
         cell, takes = area.point_numbers(), survey.links.get(SCANS, {})
         scans = scan_set(list(takes.values()))
         sizes = list(map(len, takes.values()))

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from driftloc.captures.clocks import Marks, shifts
-from driftloc.captures.reader import decode_capture
+from driftloc.captures.intel import IntelScanner
 from driftloc.surveys.datasets.fetch import Dataset
 from driftloc.surveys.paths import Waypoints
 
@@ -37,7 +37,7 @@ def _logs(folder: Traversable, run: re.Match[str], radios: tuple[str, ...]) -> I
     with folder.joinpath(run[0]).open("rb") as file:
         time_s, *positions = pd.read_csv(file, header=None, usecols=[0, 2, 3]).to_numpy().T
     # The path is on the robot's clock. All four radios number their frames alike, so addresses are left out.
-    marks = [Marks.of(decode_capture(logs[radio]).groups) for radio in (radios[0], "rx")]
+    marks = [Marks.of(IntelScanner().feed(logs[radio])) for radio in (radios[0], "rx")]
     _, to_first = shifts([replace(own, frame=own.frame % 2**32) for own in marks])
     path = Waypoints(time_s + to_first.nanoseconds[0] / 1e9, np.column_stack(positions))
     x, y = path.middle

@@ -1,22 +1,27 @@
-"""A simulated mall, surveyed by walks with a phone's scans."""
+"""Times `fit` and `track` on a simulated mall, surveyed by walks with a phone's scans: python -m benchmarks.mall"""
 
+import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from driftloc.arrays import Floats
 from studies.walk_sites import Walk
 
-SCAN_S, AISLE_M, WIDTH_M = 2.5, 44.0, 6.0
+SCAN_S, AISLE_M, WIDTH_M = 2.5, 56.0, 6.0
 BSSIDS, WAVES = 4, 24
 SHADOW_DB, SHADOW_M, FADING_DB, SLAB_DB, WEAKEST_DBM = 6.0, 6.0, 4.5, 22.0, -88
 
 
 @dataclass(frozen=True)
 class Mall:
-    """A grid of aisles on each floor. boxes: x, y and floor [boxes, 3]. waves: of each one's shadowing [boxes, WAVES, 3]."""
+    """A grid of aisles on each floor. boxes: x, y and floor [n, 3]. waves: of each one's shadowing [n, WAVES, 3]."""
 
     size: Floats
     floors: int
@@ -32,7 +37,7 @@ class Mall:
     def walk(self, floor: int, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The scans and the path of one that follows an aisle and turns into another."""
         crossing = rng.integers(0, self.size // AISLE_M + 1) * AISLE_M
-        legs = np.diag(rng.choice([-1, 1], 2) * rng.uniform(10, AISLE_M / 2, 2))[rng.permutation(2)]
+        legs = np.diag(rng.choice([-1, 1], 2) * rng.uniform(AISLE_M / 4, AISLE_M / 2, 2))[rng.permutation(2)]
         corners = np.abs(crossing + np.array([legs[0], [0, 0], legs[1]]) + rng.uniform(0, WIDTH_M, 2))
         walk = Walk.through(corners, 10, rng, mark_m=10)
         frames = np.arange(0, len(walk.route), round(10 * SCAN_S))
@@ -44,7 +49,9 @@ class Mall:
         levels += rng.normal(0, FADING_DB, levels.shape) + rng.normal(0, 2, (len(at), 1))
         rssi = np.round(np.repeat(levels, BSSIDS, axis=1) + rng.normal(0, 1, (len(at), BSSIDS * len(self.boxes))))
         scan, ap = np.nonzero((rssi > WEAKEST_DBM) & (rng.random(rssi.shape) > 0.15))
-        return pd.DataFrame({"time": frames[scan] / 10, "ap": [f"ap{own}" for own in ap], "rssi": rssi[scan, ap]}), walk.path(0)
+        return pd.DataFrame(
+            {"time": frames[scan] / 10, "ap": [f"ap{own}" for own in ap], "rssi": rssi[scan, ap]}
+        ), walk.path(0)
 
     def survey(self, folder: Path, scans: int, role: str, rng: np.random.Generator) -> pd.DataFrame:
         """Walks on each floor in turn, until they have that many `scans`."""
@@ -57,3 +64,33 @@ class Mall:
             rows.append((f"{stem}.csv", f"{stem}-path.csv", floor, role))
             scans -= heard["time"].nunique()
         return pd.DataFrame(rows, columns=["file", "path", "floor", "role"])
+
+
+def timed(*command: object) -> tuple[float, float]:
+    """Seconds, and the most megabytes that the command and its workers hold together."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, "-c", "from driftloc.cli.main import main; main()", *map(str, command)])
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(own.memory_full_info().pss for own in (process, *process.children())))
+        with suppress(psutil.TimeoutExpired):
+            process.wait(0.5)
+    return time.perf_counter() - start, peak / 1e6
+
+
+def main() -> None:
+    rng = np.random.default_rng(1)
+    mall = Mall.of((230, 220), 5, 4000, rng)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        mall.survey(folder, 9000, "reference", rng).to_csv(folder / "survey.csv", index=False)
+        scans = mall.walk(0, rng)[0]
+        scans[scans["time"] == 0].to_csv(folder / "scan.csv", index=False)
+        fit = timed("fit", folder / "survey.csv", "-o", model := folder / "mall.driftloc")
+        first = min(timed("track", model, folder / "scan.csv") for _ in range(3))
+        print("fit: {:.0f} s, {:.0f} MB".format(*fit), f"model: {model.stat().st_size / 1e6:.0f} MB", sep="\n")
+        print(f"track, from its start to its end after one scan: {first[0]:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
