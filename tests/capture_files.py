@@ -100,14 +100,14 @@ def intel(csi, antennas=(0, 1, 2), clock_us=0, rssi=(40, 41, 42), agc=30, rate=0
     return struct.pack(">HB", 21 + len(values), 0xBB) + head + values
 
 
-def esp32(csi, tool="esp-csi", length=None, secondary=0, bandwidth=0, clock_us=1000, first_word=1, mac=MAC):
+def esp32(csi, tool="esp-csi", length=None, secondary=0, bandwidth=0, clock_us=1000, first_word=1, mac=MAC, rssi=-60):
     """One line, with its end."""
     values = [str(int(part)) for value in csi for part in (value.imag, value.real)]
     length, listed = length or len(values), ",".join(values)
-    radio = f"-60,11,1,0,{bandwidth},1,1,0,0,0,0,-93,0,6,{secondary},{clock_us},0,44,0"
+    radio = f"{rssi},11,1,0,{bandwidth},1,1,0,0,0,0,-93,0,6,{secondary},{clock_us},0,44,0"
     return {
         "esp32-csi-tool": f"CSI_DATA,AP,{mac.upper()},{radio},0,80.36,{length},[{' '.join(values)} ]\n",
         "esp-csi": f'CSI_DATA,5,{mac},{radio},{length},{first_word},"[{listed}]"\r\n',
         "esp-csi radar": f'CSI_DATA,5,2024-01-02 03:04,0,sit,{mac},{radio},9,8,{length},{first_word},"[{listed}]"\n',
-        "esp-csi c5/c6": f'CSI_DATA,5,{mac},-60,11,-93,8,9,6,{clock_us},44,0,{length},{first_word},"[{listed}]"\n',
+        "esp-csi c5/c6": f'CSI_DATA,5,{mac},{rssi},11,-93,8,9,6,{clock_us},44,0,{length},{first_word},"[{listed}]"\n',
     }[tool].encode()

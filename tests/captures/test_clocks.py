@@ -39,7 +39,7 @@ def test_a_clock_that_differs_by_minutes_and_drifts_is_found_in_a_log_that_start
 def test_a_receiver_that_restarts_with_another_clock_is_found_again_after_the_first_has_died():
     first, _ = log(slice(5000), lambda s: 1000 + s)
     second, _ = log(slice(None), lambda s: 77 + s, 1)
-    third, sent = log((SENT_S < 100) | (SENT_S > 110), lambda s: np.where(s < 100, s + 3, s - 9), 2)
+    third, sent = log((SENT_S < 100) | (SENT_S > 110), lambda s: np.where(s < 100, s + 3, s - 109), 2)
     assert error_s(third, shifts([first, second, third])[2], sent) < 0.01
 
 

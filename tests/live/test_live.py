@@ -2,7 +2,6 @@ import os
 import socket
 import termios
 import time
-from collections import Counter
 from dataclasses import replace
 from itertools import cycle, islice
 from threading import Event
@@ -16,11 +15,13 @@ from hypothesis import strategies as st
 
 from driftloc import Locator
 from driftloc.captures.reader import Decoder, decode_capture
-from driftloc.live import sources
+from driftloc.live import udp
+from driftloc.live.addresses import open_source
 from driftloc.live.arrivals import Arrivals
 from driftloc.live.feeds import Feed, Feeds
-from driftloc.live.sources import FileSource, Source, UdpSource, open_source
+from driftloc.live.sources import FileSource, Source
 from driftloc.live.tracker import Tracker
+from driftloc.live.udp import UdpSource
 from driftloc.live.updates import LiveTrack, TrackOptions
 from driftloc.live.watch import DriftWatch
 from driftloc.live.windowing import Windower
@@ -142,9 +143,10 @@ def test_time_is_the_streams_unless_a_rate_is_given(
 class Scripted(Source):
     """Gives each batch in turn, at its time in seconds on a clock of its own."""
 
-    dropped = property(lambda _: Counter())
+    chunks = None
 
     def __init__(self, script):
+        super().__init__("script")
         self.script, self.now = script, 0.0
 
     def batches(self, stop):
@@ -202,7 +204,7 @@ def test_silence_is_reported(tiny_site, monkeypatch):
 
 
 def test_datagrams_that_find_no_room_are_counted(monkeypatch):
-    monkeypatch.setattr(sources, "WAITING_DATAGRAMS", 5)
+    monkeypatch.setattr(udp, "WAITING_DATAGRAMS", 5)
     source, stop = UdpSource("127.0.0.1", 0), Event()
     batches = source.batches(stop)
     next(batches)

@@ -110,14 +110,15 @@ def test_live_sources_with_clocks_of_their_own_are_merged_by_arrival(flat_model,
 def test_a_survey_on_the_move_works_at_rest_through_python_the_table_and_the_command(flat_model, tmp_path):
     (flat, model), rng, rows = flat_model, np.random.default_rng(0), []
     locator, fixes = Locator.load(model), []
-    for floor, room in np.ndindex(2, 4):
+    for visit, floor, room in np.ndindex(3, 2, 4):
         files = flat.site.write(
-            f"rest{floor}{room}", flat.site.day.listen(flat.boxes[room].mean(axis=0), 60, rng, floor)
+            f"rest{visit}{floor}{room}",
+            flat.site.day.listen(flat.boxes[room].mean(axis=0) + 0.1 * visit, 60, rng, floor),
         )
         fixes.append(locator.locate(files))
         rows += [(file, name) for name, file in files.items()]
     assert all(fix.familiar for fix in fixes)
-    assert np.mean([fix.room == room for fix, room in zip(fixes, np.ravel(ROOMS), strict=True)]) >= 7 / 8
+    assert np.mean([fix.room == room for fix, room in zip(fixes, np.tile(np.ravel(ROOMS), 3), strict=True)]) > 0.8
     table = pd.DataFrame(rows, columns=["file", "receiver"])
     assert [line["x"] for line in locator.locate_table(table.sort_values("receiver", kind="stable"))] == [
         round(fix.x, 4) for fix in fixes

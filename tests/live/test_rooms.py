@@ -84,7 +84,7 @@ def test_a_tag_is_shown_in_the_right_room(flat_model):
 
 
 def room_of(x, y):
-    return "north" * (y > 6) + "south" * (y <= 6) + "east" * (x > 12) + "west" * (x <= 12)
+    return ("north" if y > 6 else "south") + ("east" if x > 12 else "west")
 
 
 def test_scans_with_room_names_alone_give_a_room_and_no_metres(tmp_path):

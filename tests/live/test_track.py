@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import re
 import signal
 import socket
 import subprocess
@@ -10,14 +9,10 @@ import sys
 import termios
 import time
 from contextlib import contextmanager
-from http.client import HTTPConnection
-from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
-from browser import chromium
 from capture_files import channel, nexmon, pcap
-from selenium.webdriver.support.wait import WebDriverWait
 from typer.testing import CliRunner
 
 from driftloc import DriftlocError, Locator
@@ -153,44 +148,3 @@ def test_bad_input_gets_a_remedy(tiny_site, tmp_path, monkeypatch, arguments, me
     (tmp_path / "plan.svg").write_text(PLAN)
     with pytest.raises(DriftlocError, match=message):
         run(tiny_site.model, *arguments)
-
-
-@pytest.mark.slow
-def test_the_page(tiny_site, walk, tmp_path):
-    model = tmp_path / "<img src=x onerror=alert(1)>.driftloc"
-    model.write_bytes(tiny_site.model.read_bytes())
-    (tmp_path / "plan.svg").write_text(PLAN)
-    options = "--web", "--plan", tmp_path / "plan.svg", "--plan-extent", "-2,-2,12,8"
-    with chromium() as browser, tracking(model, "-", *options) as (process, said):
-
-        def shown(selector):
-            return browser.find_elements("css selector", selector)
-
-        def wait_for(words):
-            WebDriverWait(browser, 20, 0.05).until(lambda _: words in shown("#status")[0].text)
-
-        url = re.search(r"http://127\.0\.0\.1:\d+/", said)[0]
-        browser.get(url)
-        wait_for("Waiting")
-        process.stdin.write(recording(walk[0][: 2 + 9 * 118]))
-        process.stdin.close()
-        lines = [json.loads(process.stdout.readline()) for _ in range(9)]
-        wait_for("ended")
-        assert shown("#title")[0].text == str(model)
-        assert len(shown("#points circle")) == TINY.rows * TINY.columns
-        assert shown("#trail")[0].get_attribute("points").count(",") == sum(line["known"] for line in lines) > 5
-        assert shown('#cells rect[fill*="100%"]')
-        assert shown("#plan image")
-        assert shown("#simulated")[0].is_displayed()
-        assert browser.get_log("browser") == []
-        loaded = browser.execute_script("return performance.getEntriesByType('resource').map((entry) => entry.name)")
-        assert all(name.startswith(url) for name in loaded)
-
-        for path, host, status in [("/live", "rebound.invalid", 403), ("/../web.py", "localhost", 404)]:
-            connection = HTTPConnection("127.0.0.1", urlsplit(url).port)
-            connection.request("GET", path, headers={"Host": host})
-            assert connection.getresponse().status == status
-
-        process.send_signal(signal.SIGINT)
-        assert process.wait(30) == 0
-        wait_for("stopped")

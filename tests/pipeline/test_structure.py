@@ -16,9 +16,9 @@ from projects import ROOT, STAGES, STUDIES, copy_of
 from driftloc.pipeline.code import PACKAGE, code_of, imported_names
 from driftloc.steps.step import STEPS
 
-DEVICE = ["captures", "physics", "stats", "steps", "terms", "upkeep", "live"]
+DEVICE = ["captures", "physics", "stats", "steps", "terms", "upkeep", "live", "surveying"]
 LAYERS = [
-    *("captures", "physics", "stats", "surveys", "steps", "terms", "model", "upkeep", "live"),
+    *("captures", "physics", "stats", "surveys", "steps", "terms", "model", "upkeep", "live", "surveying"),
     *("network", "evaluation", "pipeline", "report", "cli"),
 ]
 INFORMS_POSITIONS = [
@@ -122,7 +122,9 @@ def test_each_package_imports_only_from_those_before_it(layer):
             "driftloc",
             "numpy",
             "onnxruntime",
-            *{"stats": ["scipy"], "captures": ["bs4"]}.get(layer, []),
+            *{"stats": ["scipy"], "captures": ["bs4"], "live": ["paho", "serial"], "surveying": ["filelock"]}.get(
+                layer, []
+            ),
         }
 
 

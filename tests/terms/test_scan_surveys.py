@@ -18,8 +18,8 @@ import driftloc
 from driftloc import DriftlocError, Locator, archive
 from driftloc.captures.reader import decode_capture
 from driftloc.cli.main import app
+from driftloc.live.addresses import open_source
 from driftloc.live.feeds import Feed, Feeds
-from driftloc.live.sources import open_source
 from driftloc.live.updates import LiveTrack, TrackOptions
 from driftloc.live.watch import DriftWatch
 from driftloc.model.files import load_model

@@ -92,11 +92,27 @@ def _guess(own: Ints, others: Ints) -> int:
 
 def _shift(log: Marks, frames: Ints, times: Ints, expected: int) -> Shift:
     """`frames` are ascending. A segment that shares none of them has the shift of a neighbour."""
-    starts, measured = [], []
+    starts, measured, before_ns, heard = list[int](), list[int](), int(log.time_ns[0]), np.sort(times)
     for rows in _segments(log.time_ns):
-        if (difference := _difference(log.frame[rows], log.time_ns[rows], frames, times, expected)) is not None:
+        own = log.time_ns[rows]
+        if restarted := own[0] < before_ns - SECOND:
+            expected += before_ns - int(own[0])  # It cannot have come back before it went.
+        found = _differences(log.frame[rows], own, frames, times)
+        if restarted and not measured:
+            starts, measured = [0], [expected - before_ns + int(own[0])]
+        if restarted:
+            found = found[found > expected - SECOND]
+        elif measured and np.ptp(np.searchsorted(heard, own[[0, -1]] + expected)) < len(rows):
+            found = found[np.abs(found - expected) < SECOND]  # Where no other log is, a match is of another round.
+        if len(found):
+            nearest = found[np.abs(found - expected).argmin()]
+            expected = int(
+                nearest + np.median(found[np.abs(found - nearest) <= TOLERANCE_S * SECOND] - nearest).astype(int)
+            )
+        if len(found) or restarted:
             starts.append(log.record[rows[0]])
-            measured.append(expected := difference)
+            measured.append(expected)
+        before_ns = int(own[-1])
     return Shift(np.array([0, *starts[1:]]), np.array(measured or [expected]))
 
 
@@ -110,19 +126,15 @@ def _segments(time_ns: Ints) -> Iterator[Ints]:
         yield np.arange(first, last, -(-(last - first) // SAMPLED))
 
 
-def _difference(own: Ints, own_times: Ints, frames: Ints, times: Ints, expected: int) -> int | None:
-    """The one that most shared frames agree on. Where numbers come round, several fit: the nearest to `expected`."""
+def _differences(own: Ints, own_times: Ints, frames: Ints, times: Ints) -> Ints:
+    """Nanoseconds that many shared frames agree on. Where numbers come round, there is a cluster for each round."""
     first = np.searchsorted(frames, own)
     counts = np.searchsorted(frames, own, "right") - first
     counts[(own == UNNUMBERED) | (counts > FEWEST_SHARED + len(frames) // FRAMES_PER_REPEAT)] = 0
-    if np.count_nonzero(counts) < FEWEST_SHARED:
-        return None
     rows = np.arange(counts.sum()) + np.repeat(first - np.cumsum(counts) + counts, counts)
     differences = np.sort(times[rows] - np.repeat(own_times, counts))
-    agreeing = np.searchsorted(differences, differences + int(TOLERANCE_S * SECOND)) - np.arange(len(differences))
-    if agreeing.max() < np.count_nonzero(counts) / 2:
-        return None
-    # Other logs may have heard more of one round than of another, so half the best count is still a candidate.
-    candidates = np.flatnonzero(agreeing >= agreeing.max() / 2)
-    nearest = differences[candidates[np.abs(differences[candidates] - expected).argmin()]]
-    return int(np.median(differences[np.abs(differences - nearest) <= TOLERANCE_S * SECOND] - nearest)) + int(nearest)
+    tolerance = int(TOLERANCE_S * SECOND / 2)
+    agreeing = np.searchsorted(differences, differences + tolerance) - np.searchsorted(
+        differences, differences - tolerance
+    )
+    return differences[agreeing >= max(FEWEST_SHARED, np.count_nonzero(counts) / 4)]

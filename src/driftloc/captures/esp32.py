@@ -77,6 +77,8 @@ class Esp32:
 
 
 class Esp32Scanner(Scanner):
+    suffix = ".csv"
+
     def __init__(self) -> None:
         super().__init__()
         self.clock = MicrosecondClock()

@@ -28,6 +28,14 @@ LINK_HEADERS = {0: 4, 1: 14, 101: 0, 113: 16, 228: 0, 276: 20}
 ETHERNET, VLAN_TAG, UDP = 1, 0x8100, 17
 NEXMON_PORTS = struct.pack(">HH", 5500, 5500)
 IP_HEADER = record_type(version_and_words=(0, "u1"), fragment=(6, ">u2"), protocol=(9, "u1"))
+DATAGRAMS_HEADER = struct.pack("<IHHiIII", 0xA1B23C4D, 2, 4, 0, 0, MAX_RECORD_BYTES, 101)
+
+
+def datagram_record(payload: bytes, time_ns: int) -> bytes:
+    """A UDP payload as a record that can follow DATAGRAMS_HEADER."""
+    size = len(payload) + 28
+    headers = struct.pack(">BxH5xB10x4sH2x", 0x45, size, UDP, NEXMON_PORTS, size - 20)
+    return struct.pack("<4I", *divmod(time_ns, 10**9), size, size) + headers + payload
 
 
 def decode_frames(
@@ -52,7 +60,7 @@ def decode_frames(
 
 
 class PcapScanner(SizedScanner):
-    size_at, overhead, largest = 8, 16, MAX_RECORD_BYTES
+    size_at, overhead, largest, suffix = 8, 16, MAX_RECORD_BYTES, ".pcap"
 
     def __init__(self, magic: bytes) -> None:
         super().__init__()
@@ -66,6 +74,7 @@ class PcapScanner(SizedScanner):
             if len(data) < 24:
                 return [], 0
             self.link, at = struct.unpack_from(self.size_field, data, 20)[0] & 0xFFFF, 24
+            self.heading = data[:at]
         starts, used = self.walk(data, at)
         if len(starts) == 0:
             return [], used
@@ -90,6 +99,7 @@ class _Interface:
 
 class PcapngScanner(Scanner):
     SECTION, INTERFACE, PACKET, OLD_PACKETS = 0x0A0D0D0A, 1, 6, (2, 3)
+    suffix = ".pcapng"
     SIGNATURE = re.compile(rb"\n\r\r\n|\x06\0\0\0|\0\0\0\x06")
 
     def __init__(self) -> None:
@@ -121,9 +131,10 @@ class PcapngScanner(Scanner):
             if kind == self.PACKET:
                 frames += self._packet(data, at, size)
             elif kind == self.SECTION:
-                self.interfaces = []
+                self.interfaces, self.heading = [], data[at : at + size]
             elif kind == self.INTERFACE:
                 self.interfaces.append(self._interface(data[at + 8 : at + size - 4]))
+                self.heading += data[at : at + size]
             elif kind in self.OLD_PACKETS:
                 self.skipped["simple or obsolete pcapng block (rewrite the file with editcap)"] += 1
             at += size

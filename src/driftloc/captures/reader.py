@@ -59,8 +59,8 @@ def decode_capture(data: bytes, name: str = "capture") -> Capture:
 class Decoder:
     """Decodes a capture from pieces of any size, as a file or a pipe delivers them."""
 
-    def __init__(self) -> None:
-        self._scanner: Scanner | None = None
+    def __init__(self, scanner: Scanner | None = None) -> None:
+        self._scanner = scanner
         self._opening = b""
 
     @property
@@ -71,6 +71,11 @@ class Decoder:
     def truncated(self) -> bool:
         """Whether the bytes so far end inside a record."""
         return bool(self._scanner and self._scanner.pending)
+
+    def latest(self) -> tuple[str, bytes, bytes]:
+        """To save the packets that were just given: the file's suffix, its heading, and their records."""
+        assert self._scanner is not None
+        return self._scanner.suffix, self._scanner.heading, self._scanner.latest
 
     def feed(self, chunk: bytes) -> list[Packets]:
         if self._scanner is None:

@@ -18,18 +18,30 @@ GALLOP = 64  # up to this many for each in the streak so far.
 
 
 class Scanner(ABC):
-    """Decodes one kind of file. The result does not depend on where the bytes were split."""
+    """Decodes one kind of file. The result does not depend on where the bytes were split.
+
+    heading: what a file of its later records must start with. suffix: of such a file's name.
+    """
+
+    suffix = ".dat"
 
     def __init__(self) -> None:
         self.skipped: Counter[str] = Counter()
         self.records = 0
         self.pending = b""
         self.lost = False
+        self.heading = b""
+        self._latest = memoryview(b"")
+
+    @property
+    def latest(self) -> bytes:
+        """The whole records of the latest piece."""
+        return bytes(self._latest).removeprefix(self.heading)
 
     def feed(self, chunk: bytes) -> list[Packets]:
         data = self.pending + chunk
         groups, used = self.scan(data)
-        self.pending = data[used:]
+        self.pending, self._latest = data[used:], memoryview(data)[:used]
         return groups
 
     def finish(self) -> list[Packets]:

@@ -5,6 +5,7 @@ Each reading is a packet, and the readings of one time are a scan.
 
 import codecs
 import csv
+import io
 import math
 import re
 from abc import abstractmethod
@@ -36,6 +37,7 @@ HEADINGS = {
     **dict.fromkeys(("rssi", "rss", "signal", "level"), "rssi"),
     "age": "age",
 }
+TABLE_HEADER = b"time,ap,rssi,age\n"
 REQUIRED = ("time", "ap", "rssi")
 ADDRESS = re.compile(r"[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}", re.IGNORECASE)
 BSS = re.compile(rf"^BSS ({ADDRESS.pattern})", re.MULTILINE | re.IGNORECASE)
@@ -185,6 +187,15 @@ class IwScanner(_TextScanner):
             self._time, self._listed = now if moved_on and now else self._time + IW_PERIOD_S, set()
         self._listed.add(ap)
         yield min(self._time, LATEST_S), ap, fields["rssi"], age
+
+
+def table_rows(readings: Packets, time_ns: int | None = None) -> bytes:
+    """As rows under TABLE_HEADER, at their own times or all at one."""
+    fields = readings.fields
+    times = fields["time_ns"] if time_ns is None else np.full(len(readings), time_ns)
+    rows = zip((times / 1e9).round(3).tolist(), fields["ap"], fields["rssi"], fields["age"], strict=True)
+    csv.writer(file := io.StringIO(), lineterminator="\n").writerows(rows)
+    return file.getvalue().encode()
 
 
 def recognise(opening: bytes) -> Scanner | None:

@@ -17,11 +17,12 @@ from driftloc.cli.init import init
 from driftloc.cli.locate import locate
 from driftloc.cli.repro import PASS_THROUGH, repro
 from driftloc.cli.status import status
+from driftloc.cli.survey import survey
 from driftloc.cli.track import track
 from driftloc.errors import DriftlocError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (info, convert, check, fit, init, adapt, status, locate, track, bench):
+for command in (info, convert, survey, check, fit, init, adapt, status, locate, track, bench):
     app.command()(command)
 app.command(context_settings=PASS_THROUGH)(repro)
 

@@ -16,7 +16,8 @@ from driftloc.captures.scans import ScanFormat
 from driftloc.captures.stream import Stream
 from driftloc.errors import DriftlocError
 from driftloc.live.arrivals import Arrivals, ScanArrivals
-from driftloc.live.sources import POLL_S, Source, open_source
+from driftloc.live.inbox import POLL_S
+from driftloc.live.sources import FileSource, Source
 
 Frame = tuple[int, str, Stream | None]
 """An `Arrival`, with the name of the fixed receiver that heard it, or "", in the middle."""
@@ -31,6 +32,18 @@ class Feed:
     def __init__(self, source: Source, receiver: str = "") -> None:
         self.source, self.receiver = source, receiver
         self.arrivals: Arrivals | ScanArrivals = Arrivals(several_chains=True)
+
+    def __str__(self) -> str:
+        return self.source.description + f" as {self.receiver}" * bool(self.receiver)
+
+    def batches(self, stop: Event, warn: Callable[[str], None]) -> Iterator[list[Packets]]:
+        """The source's. Each new trouble is told to `warn`."""
+        told = ""
+        for groups in self.source.batches(stop):
+            if (trouble := self.source.trouble) and trouble != told:
+                warn(f"{self.source.description} {trouble}")
+            told = trouble or told * (not groups)
+            yield groups
 
     def frames(self, groups: list[Packets] | None) -> list[Frame]:
         """Of a batch of packets. None ends the source."""
@@ -55,7 +68,7 @@ class Feeds:
 
     @property
     def dropped(self) -> Counter[str]:
-        return sum((feed.source.dropped + feed.arrivals.dropped for feed in self.feeds), Counter[str]())
+        return sum((feed.source.dropped + feed.arrivals.dropped.copy() for feed in self.feeds), Counter[str]())
 
     def expect_chains(self, several: bool) -> None:
         """Whether a frame comes as several packets, and so must be waited for."""
@@ -70,11 +83,11 @@ class Feeds:
         """Live sources give an empty one now and then."""
         if len(self.feeds) > 1:
             return self._replayed(stop) if self.recorded else self._listened(stop)
-        return map(self.feeds[0].frames, _ended(self.feeds[0].source.batches(stop)))
+        return map(self.feeds[0].frames, _ended(self.feeds[0].batches(stop, self._warn)))
 
     def _surviving(self, feed: Feed, stop: Event) -> Iterator[list[Packets] | None]:
         try:
-            yield from feed.source.batches(stop)
+            yield from feed.batches(stop, self._warn)
         except DriftlocError as error:
             self._warn(f"{error} The other sources go on.")
         yield None
@@ -82,7 +95,7 @@ class Feeds:
     def _replayed(self, stop: Event) -> Iterator[list[Frame]]:
         def groups(feed: Feed) -> Iterator[Packets]:
             with suppress(DriftlocError):
-                yield from (own for batch in open_source(feed.source.description).batches(stop) for own in batch)
+                yield from (own for batch in FileSource(feed.source.description).batches(stop) for own in batch)
 
         def frames(feed: Feed, shift: Shift) -> Iterator[Frame]:
             for batch in self._surviving(feed, stop):

@@ -71,6 +71,8 @@ class Follower:
         moving = self._moving(heard)
         single = model.fix(self.offset.comparable(heard), state)
         on_map = self._on_map(single, moving) if single.familiar else None
+        if self._retracer:
+            self._retracer.resting = moving is False
         tracked = along_route(on_map or single, self._retracer, heard, model, state, self.offset.decibels)
         return Followed(heard, single, on_map, tracked if tracked.familiar else None)
 

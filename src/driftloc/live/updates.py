@@ -74,12 +74,20 @@ class LiveTrack:
         self._devices = {own.address: own for own in devices or [_Device(model, None, None, options)]}
         self._dropped: Counter[str] = Counter()
         self._lead: _Device | None = None
+        self.names = [own.name for own in self._devices.values()]
+        self.receivers_heard_at = dict.fromkeys(model.receivers, time.monotonic())
         feeds.expect_chains(any(layout.chains > 1 for layout in model.layouts.values()))
 
     @property
     def dropped(self) -> Counter[str]:
         """Records, datagrams and frames that informed no position, by reason."""
-        return sum((own.csi.dropped for own in self._devices.values()), self._feeds.dropped + self._dropped)
+        return sum(
+            (own.csi.dropped.copy() for own in self._devices.values()), self._feeds.dropped + self._dropped.copy()
+        )
+
+    @property
+    def troubles(self) -> list[str]:
+        return [f"{feed} {feed.source.trouble}" for feed in self._feeds.feeds if feed.source.trouble]
 
     def updates(self, stop: Event) -> Iterator[Update]:
         """Until the sources end or `stop` is set. Live ones give one for each device even while nothing comes."""
@@ -103,7 +111,7 @@ class LiveTrack:
 
     def _sorted(self, frames: list[Frame]) -> dict[str | None, list[tuple[bool, Arrival]]]:
         """By device. Of any other transmitter, fixed receivers' frames are only counted."""
-        found, own = defaultdict(list), next(iter(self._devices))
+        found, own, now = defaultdict(list), next(iter(self._devices)), time.monotonic()
         for time_ns, receiver, frame in frames:
             if not receiver:
                 found[own].append((bool(frame.aps) if frame else not self._model.csi_links, (time_ns, frame)))
@@ -111,6 +119,7 @@ class LiveTrack:
                 heard = [name for name in frame.aps or [frame.transmitter] if name in self._devices]
                 self._dropped["not_the_device"] += not heard
                 for name in heard:
+                    self.receivers_heard_at[receiver] = now
                     found[name].append((bool(frame.aps), (time_ns, as_link(frame, receiver, name))))
         return found
 

@@ -1,108 +1,87 @@
-"""Serves the live page to this machine alone."""
+"""What the live page shows."""
 
-import json
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib.resources import files
-from threading import Thread
+import secrets
+from collections import Counter, deque
 from typing import Any
 
-from driftloc.errors import DriftlocError
+import numpy as np
+
+from driftloc.live.presence import Overview
+from driftloc.live.server import Page, Resource, as_json
 from driftloc.live.updates import Update
-from driftloc.model.model import Model
 from driftloc.surveys.plans import Plan
 
-TRAIL = 200
-MAX_PLAN_BYTES = 32 << 20
-PLAN_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
-ASSETS = {"/": ("web.html", "text/html"), "/web.js": ("web.js", "text/javascript"), "/web.css": ("web.css", "text/css")}
-POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:"
-PLAN_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"  # An SVG can hold scripts.
+TRAIL = 60
+FAINTEST = 0.02  # Of the likeliest cell's probability.
+RECENT_S = 5.0
 
 
-class Page:
-    """What the server answers with. Each resource is replaced whole, so its threads need no lock."""
+class LivePage(Page):
+    index = "track.html"
 
-    def __init__(self, model: Model, title: str, plan: Plan | None = None) -> None:
+    def __init__(self, overview: Overview, title: str, plans: dict[str, Plan]) -> None:
+        model, self._overview, self._run, self.ended = overview.model, overview, secrets.token_hex(4), False
         area = model.area
-        site = {
-            "title": title,
-            "simulated": model.simulated,
-            "cells": area.cells.round(3).tolist(),
-            "points": area.points,
-            "floors": [area.floors[floor] for floor in area.floor],
-            "spacing": area.spacing,
-            "plan": plan and plan.extent,
-        }
-        folder = files("driftloc.live")
-        self.resources = {
-            url: (f"{kind}; charset=utf-8", (folder / name).read_bytes()) for url, (name, kind) in ASSETS.items()
-        }
-        self.resources |= {"/plan": (plan.media_type, plan.image)} if plan else {}
-        self._trail: deque[tuple[float, float]] = deque(maxlen=TRAIL)
-        self._live: dict[str, Any] = {"line": None, "belief": None, "trail": [], "floor": None, "ended": False}
-        self._publish("/site", site)
-        self._publish("/live", self._live)
+        self._plans = {str(at): plans[name] for at, name in enumerate(area.floors) if name in plans}
+        self._site = as_json(
+            {
+                "title": title,
+                "simulated": model.simulated,
+                "placed": area.placed,
+                "cells": np.column_stack([area.cells.round(3), area.floor]).tolist(),
+                "points": area.points,
+                "spacing": area.spacing,
+                "floors": [{"name": name, "plan": name in plans and plans[name].extent} for name in area.floor_names],
+                "rooms": [self._room(index) for index in range(len(area.rooms))],
+            }
+        )
+        self._trails = {name: deque[tuple[float, float, str]](maxlen=TRAIL) for name in overview.devices}
+        self._dropped: deque[tuple[float, Counter[str]]] = deque([(overview.clock(), Counter[str]())] * 2, 2)
 
     def show(self, update: Update) -> None:
-        belief = None
-        if update.belief is not None:
-            if update.line["floor"] != self._live["floor"]:
-                self._trail.clear()
-            self._live["floor"] = update.line["floor"]
-            self._trail.append((update.line["x"], update.line["y"]))
-            belief = (100 * update.belief / update.belief.max()).round().astype(int).tolist()
-        self._live |= {"line": update.line, "belief": belief, "trail": list(self._trail)}
-        self._publish("/live", self._live)
+        if (line := update.line)["known"]:
+            self._trails[line["device"]].append((line["x"], line["y"], line["floor"] or ""))
 
-    def end(self) -> None:
-        self._publish("/live", self._live | {"ended": True})
+    def get(self, name: str, query: dict[str, str]) -> Resource | None:
+        if name == "plan" and (plan := self._plans.get(query.get("floor", "0"))):
+            return plan.media_type, plan.image
+        return (
+            self._site if name == "site" else as_json(self._live(query.get("device", "0"))) if name == "live" else None
+        )
 
-    def _publish(self, url: str, content: dict[str, Any]) -> None:
-        self.resources[url] = "application/json", json.dumps(content).encode()
+    def _room(self, index: int) -> dict[str, Any]:
+        area = self._overview.model.area
+        cells, corners = np.flatnonzero(area.room == index), area.outlines.get(str(index), np.zeros((0, 2)))
+        middle = area.cells[cells].mean(axis=0).round(2).tolist()
+        return {
+            "name": area.rooms[index],
+            "floor": int(area.floor[cells[0]]),
+            "middle": middle,
+            "corners": corners.tolist(),
+        }
 
-
-@contextmanager
-def serving(page: Page, port: int) -> Iterator[str]:
-    """Serves `page` on 127.0.0.1 and yields its URL. Port 0 takes any that is free."""
-
-    class Handler(BaseHTTPRequestHandler):
-        timeout = 10
-
-        def handle(self) -> None:
-            with suppress(ConnectionError):
-                super().handle()
-
-        def do_GET(self) -> None:
-            # Another site could point its own name at 127.0.0.1, and so read the position through a browser.
-            if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
-                return self.send_error(HTTPStatus.FORBIDDEN, "Open the page as 127.0.0.1 or localhost")
-            if self.path not in page.resources:
-                return self.send_error(HTTPStatus.NOT_FOUND)
-            media_type, body = page.resources[self.path]
-            self.send_response(HTTPStatus.OK)
-            self.send_header("Content-Type", media_type)
-            self.send_header("Content-Length", str(len(body)))
-            self.send_header("Content-Security-Policy", PLAN_POLICY if self.path == "/plan" else POLICY)
-            self.send_header("X-Content-Type-Options", "nosniff")
-            self.send_header("Cache-Control", "no-store")
-            self.end_headers()
-            self.wfile.write(body)
-            return None
-
-        def log_message(self, format: str, *args: Any) -> None:
-            """Requests come several times a second, and would bury the command's own messages."""
-
-    try:
-        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
-    except OSError as error:
-        raise DriftlocError(f"Cannot serve on port {port} ({error.strerror}). Choose another --port.") from None
-    with server:
-        Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
+    def _live(self, chosen: str) -> dict[str, Any]:
+        """Only the `chosen` device has its belief sent."""
+        overview, devices = self._overview, []
+        for index, (name, own) in enumerate(overview.devices.copy().items()):
+            belief = own.placed.belief if own.placed and str(index) == chosen else None
+            shares = np.zeros(0) if belief is None else belief / belief.max()
+            devices.append(
+                {
+                    "name": name,
+                    "presence": overview.presence(name),
+                    "reason": own.latest and own.latest.line["reason"],
+                    "line": own.placed and own.placed.line,
+                    "age_s": own.placed and round(overview.clock() - own.placed_at, 1),
+                    "trail": list(self._trails[name].copy()),
+                    "belief": [
+                        (cell, round(float(shares[cell]), 2)) for cell in np.flatnonzero(shares > FAINTEST).tolist()
+                    ],
+                }
+            )
+        dropped = overview.track.dropped
+        if overview.clock() - self._dropped[1][0] > RECENT_S:
+            self._dropped.append((overview.clock(), dropped))
+        arriving = [reason for reason, _ in (dropped - self._dropped[0][1]).most_common(1)]
+        found = {"run": self._run, "ended": self.ended, "devices": devices, "dropping": arriving}
+        return found | {"troubles": overview.track.troubles, **overview.health()}

@@ -6,7 +6,7 @@ device at rest piles up no evidence.
 
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,14 +37,17 @@ class OnRoute:
 
 
 class Retracer:
+    """resting: set while the device is known not to move."""
+
     def __init__(self, routes: Routes) -> None:
         self._routes, self._params, self._links = routes, routes.params, list(routes.links)
         steps = np.arange(round(FARTHEST_M / routes.spacing) + 1) * routes.spacing
         # A stay ends a stride from its middle, and so is two long.
         usual = np.exp(-0.5 * (steps / (self._params.stride * self._params.tolerance) - 2) ** 2)
         self._advance = (1 - FAR_SHARE) * usual / usual.sum() + FAR_SHARE / len(steps)
-        self._on = self._params.share
+        self._on, self.resting = self._params.share, False
         self._along: Floats | None = None  # Given that it is on a route: [forwards and backwards, steps].
+        self._unrelated = np.array([2 * np.nanvar(own.patterns, axis=0).mean() for own in routes.links.values()])
         self._alone: dict[str, Floats] = {}
         width = max(own.projection.shape[1] for own in routes.links.values()) + 1
         self._sums, self._counts = np.zeros((len(self._links), width)), np.zeros((len(self._links), 1))
@@ -64,7 +67,8 @@ class Retracer:
             self._sums, self._counts = self._sums + sums, self._counts + counts
         for stay in stays[-BACKLOG:]:
             self._on, self._along, self._alone = self._after(stay)
-            self._earlier.append(stay)
+            if self._is_new(stay):
+                self._earlier.append(stay)
         return self._likeliest(*self._after(_mean(self._sums, self._counts))[:2]) if self._counts.any() else None
 
     def _ticks(self, streams: Mapping[str, Stream], offsets_db: Mapping[str, float]) -> tuple[Floats, Floats]:
@@ -98,11 +102,18 @@ class Retracer:
             along, alone[link] = along * fits, nearby * fits
             # Off the routes too a pattern is like the one before, and so matches the same steps by chance.
             by_chance *= 1 + params.persistence * (float(self._alone.get(link, nearby) @ fits) - 1)
-        # A pattern that was seen a moment ago, as when people move about a device at rest, is no more evidence.
-        novelty = min((_change(stay, own) for own in self._earlier), default=None)
-        say = 1.0 if novelty is None else params.say * float(np.clip(novelty / params.stride**2 - 1, 0, 1))
+        say = self._is_new(stay) * (params.say if self._earlier else 1.0)
+        on = on if say else self._on
         odds = on * (along.sum() / by_chance) ** say
         return float(odds / (odds + 1 - on + 1e-300)), along / along.sum(), alone
+
+    def _is_new(self, stay: Floats) -> bool:
+        """One that has been counted is no more evidence, however noise and passers-by vary it."""
+        if self.resting and self._earlier:
+            return False
+        changes = (np.mean((stay - own)[:, :-1] ** 2, axis=1) / self._unrelated for own in self._earlier)
+        known = (own[np.isfinite(own)] for own in changes)
+        return all(np.median(own) > self._params.novelty for own in known if len(own))
 
     def _advanced(self, along: Floats) -> Floats:
         count = along.shape[1]
@@ -138,16 +149,17 @@ def along_route(
     on_route = allowed * found.chance / (allowed * found.chance + 1 - found.chance + 1e-12)
     there, here = distances(np.array([[x, y], [fix.x, fix.y]]), model.area.cells) @ fix.posterior
     apart = float(np.hypot(x - fix.x, y - fix.y))
-    if on_route * apart <= (1 - on_route) * (there - here) or on_route < UNLIKELY:
+    floor, room = found.floor or None, model.area.room_at((found.floor, x, y))
+    if on_route >= SURE:
+        chance = None if room is None else float(on_route)
+        return Fix(x, y, floor, found.radius, fix.ap, True, fix.posterior, fix.fusion, room, chance, on_route=True)
+    if (
+        on_route < UNLIKELY
+        or (floor, room) != (fix.floor, fix.room)
+        or on_route * apart <= (1 - on_route) * (there - here)
+    ):
         return fix
-    sure = on_route >= SURE
-    radius = found.radius if sure else fix.radius_90 + apart
-    room = model.area.room_at((found.floor, x, y))
-    chance = None if room is None else max(float(on_route), (fix.room_probability or 0) * (room == fix.room))
-    floor, familiar = found.floor or None, fix.familiar or sure
-    return Fix(
-        x, y, floor, radius, fix.ap, familiar, fix.posterior, fix.fusion, room, chance, on_route=bool(on_route > 0.5)
-    )
+    return replace(fix, x=x, y=y, radius_90=fix.radius_90 + apart, on_route=bool(on_route > 0.5))
 
 
 def _mean(sums: Floats, counts: Floats) -> Floats:

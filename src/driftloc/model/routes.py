@@ -33,9 +33,12 @@ class RoutesParams:
     spoilt: float = option(0.5, "The chance that one link's pattern says nothing, as when someone passes.", gt=0, lt=1)
     level_db: float = option(5.0, "The scatter of RSSI about a route's level.", gt=0)
     tick: float = option(0.025, "Seconds over which frames are averaged before they are followed.", gt=0)
-    stride: float = option(0.5, "A pattern is new once it has changed as it does over this many tolerances.", gt=0)
+    stride: float = option(0.5, "The filter steps once the pattern has changed as over this many tolerances.", gt=0)
+    novelty: float = option(
+        0.15, "A pattern is more evidence once it differs by this share of what unrelated ones do.", gt=0
+    )
     share: float = option(0.2, "The prior that a device is on a route when it is first heard.", gt=0, lt=1)
-    switch: float = option(0.002, "The chance of joining or leaving a route, with each new pattern.", gt=0, lt=0.5)
+    switch: float = option(0.002, "The chance of joining or leaving a route, at each of those steps.", gt=0, lt=0.5)
     turn: float = option(0.02, "That of turning round.", ge=0, lt=1)
     persistence: float = option(0.1, "How much one pattern foretells the next, off the routes.", ge=0, lt=1)
     say: float = option(0.5, "How much a new pattern counts for being on a route. Neighbours err alike.", gt=0)

@@ -31,9 +31,8 @@ def overview(model: Model, scores: Scores, findings: Mapping[str, Any]) -> dict[
     worst: list[int] = []
     if area.placed:
         errors = _cell_errors(area, answers)
-        edges = MaxNLocator(len(COLOURS), steps=[1, 2, 2.5, 5, 10]).tick_values(0, np.nanquantile(errors, 0.98) + 1e-3)[
-            :-1
-        ]
+        ticks = MaxNLocator(len(COLOURS), steps=[1, 2, 2.5, 5, 10])
+        edges = np.array(ticks.tick_values(0, float(np.nanquantile(errors, 0.98)) + 1e-3)[:-1])
         worst = _worst(area, errors)
         found["floors"] = [_floor(model, floor, errors, edges, worst) for floor in range(len(area.floors))]
         found["classes"] = list(zip(edges.tolist(), COLOURS, strict=False))
@@ -84,7 +83,7 @@ def _floor(model: Model, floor: int, errors: Floats, edges: Floats, worst: list[
     shown = errors[cells][nearest]
     colours = to_rgba_array(COLOURS)[np.searchsorted(edges, np.nan_to_num(shown), "right") - 1]
     colours[..., 3] = (gaps <= max(area.spacing, 4 / scale)) & np.isfinite(shown)
-    imsave(raster := BytesIO(), colours, format="png", metadata={"Software": None})
+    imsave(raster := BytesIO(), colours, format="png", metadata={"Software": "driftloc"})
     bar_m = 10.0 ** np.floor(np.log10(WIDTH / 3 / scale))
     return {
         "name": area.floors[floor],

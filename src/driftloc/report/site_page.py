@@ -47,7 +47,7 @@ def write_page(
     has_network = model.fusions["default"].has_say("network")
     methods = {key: title for key, title in METHODS.items() if key != "network" or has_network}
     label, scored = f"{site.label}, {scores.metrics['scored_on']}", scores.scored
-    in_metres = [
+    in_metres: list[Callable[[], None]] = [
         partial(draw_cdf, site.figure("cdf"), label, scored[scored["method"].isin(methods)]),
         partial(draw_floor, site.figure("floor"), label, model.area, scored[scored["method"] == "default"]),
     ]

@@ -11,6 +11,8 @@ from driftloc.surveys.sheets import Form, naming_table, read_rows
 
 EDGES = ("left", "bottom", "right", "top")
 PLANS = Form(("file", "floor", *EDGES), ("file", *EDGES), "floor")
+ROOMS = Form(("room", "x", "y", "floor"), ("room", "x", "y"), "corner")
+DOOR = "door"
 MAX_BYTES = 32 << 20
 SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg", "image/svg+xml": ".svg"}
 SVG_ROOT = re.compile(rb"<svg\b[^>]{0,20000}>")
@@ -57,14 +59,13 @@ def beside(survey: Path) -> tuple[Path, Path]:
 
 
 def read_plans(table: Path) -> dict[str, Plan]:
-    """By floor. A row without edges has an image that has yet to get its scale."""
+    """By floor. One without an extent has yet to get its scale."""
     with naming_table(table):
         rows = [row.cells for row in read_rows(table, PLANS)]
         extents = [read_extent([row[name].replace(",", ".") for name in EDGES]) for row in rows]
         return {
-            row["floor"]: Plan.load(table.parent / row["file"], own)
+            row["floor"]: Plan.load(table.parent / row["file"], own or ())
             for row, own in zip(rows, extents, strict=True)
-            if own
         }
 
 

@@ -1,7 +1,7 @@
 """Rooms as polygons, and the doors between them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +15,9 @@ from driftloc.errors import DriftlocError
 from driftloc.schema import stored
 from driftloc.surveys.cells import decimal_marks, floor_key, read_number
 from driftloc.surveys.paths import Waypoints
-from driftloc.surveys.plans import Plan, beside, read_plans
-from driftloc.surveys.sheets import Form, Table, naming_table, read_rows, refuse, table_name
+from driftloc.surveys.plans import DOOR, ROOMS, Plan, beside, read_plans
+from driftloc.surveys.sheets import Table, naming_table, read_rows, refuse, table_name
 
-ROOMS = Form(("room", "x", "y", "floor"), ("room", "x", "y"), "corner")
-DOOR = "door"
 DOOR_M = 0.6  # From a door's middle, within which one passes the wall.
 WALL_M = 0.15  # A place this near a room, and in no other, is in it.
 CROSSING_STEP_M = 0.1
@@ -76,26 +74,22 @@ class Walls:
 NO_WALLS = Walls()
 
 
-def drawn_files(survey: Table, rooms: "Table | None") -> tuple["Table | None", Path | None]:
-    """The tables of a survey's rooms and plans: the `rooms` given, or those that lie beside it under its name."""
-    found = (
-        [own if own.is_file() else None for own in beside(Path(survey))]
-        if isinstance(survey, str | Path)
-        else [None] * 2
-    )
-    return found[0] if rooms is None else rooms, found[1]
-
-
-def read_drawn(survey: Table, rooms: "Table | None", floors: Iterable[str]) -> Walls:
-    rooms, plans = drawn_files(survey, rooms)
-    return replace(read_walls(rooms, floors), plans=read_plans(plans) if plans else {})
+def read_drawn(survey: Table, rooms: "Table | None", floors: Collection[str]) -> Walls:
+    """The plans that lie beside a survey table under its name, and likewise its rooms, unless `rooms` are given."""
+    own, plans = beside(Path(survey)) if isinstance(survey, str | Path) else (None, None)
+    # A floor may have been drawn and not yet surveyed.
+    with naming_table(str(own)):
+        drawn = [row.cells["floor"] for row in read_rows(own, ROOMS)] if rooms is None and own and own.is_file() else []
+    walls = read_walls(own if drawn else rooms, [*floors, *filter(None, drawn if any(floors) else ())])
+    found = read_plans(plans) if plans and plans.is_file() else {}
+    return replace(walls, plans={floor: plan for floor, plan in found.items() if plan.extent})
 
 
 def read_walls(table: "Table | None", surveyed: Iterable[str]) -> Walls:
     """From a table of each room's corners, given the floors that were `surveyed`."""
     if table is None:
         return NO_WALLS
-    floors = sorted(set(surveyed))
+    floors = list({floor_key(name): name for name in reversed(list(surveyed))}.values())[::-1]
     with naming_table(table_name(table)):
         rows, known = read_rows(table, ROOMS), {floor_key(name): name for name in floors}
         corners: dict[tuple[str, str], list[Any]] = defaultdict(list)

@@ -1,0 +1,3 @@
+from driftloc.cli.main import main
+
+main()

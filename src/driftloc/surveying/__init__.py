@@ -1,0 +1,1 @@
+"""Records a survey from live sources, as a page directs."""
