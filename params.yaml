@@ -453,11 +453,13 @@ routes:
   level_db: 5.0
   # Seconds over which frames are averaged before they are followed.
   tick: 0.025
-  # A pattern is new once it has changed as it does over this many tolerances.
+  # The filter steps once the pattern has changed as over this many tolerances.
   stride: 0.5
+  # A pattern is more evidence once it differs by this share of what unrelated ones do.
+  novelty: 0.15
   # The prior that a device is on a route when it is first heard.
   share: 0.2
-  # The chance of joining or leaving a route, with each new pattern.
+  # The chance of joining or leaving a route, at each of those steps.
   switch: 0.002
   # That of turning round.
   turn: 0.02

@@ -69,7 +69,7 @@ class Mall:
 def timed(*command: object) -> tuple[float, float]:
     """Seconds, and the most megabytes that the command and its workers hold together."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, "-c", "from driftloc.cli.main import main; main()", *map(str, command)])
+    process = psutil.Popen([sys.executable, "-m", "driftloc", *map(str, command)])
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(own.memory_full_info().pss for own in (process, *process.children())))

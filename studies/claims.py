@@ -121,10 +121,10 @@ def forensics_table(quoted: Figures, per_ap: Figures, metrics: Figures) -> Claim
         "The forensics table",
         "forensics",
         "Statistics of each receiver's raw codes, with location retrieval far above chance on the saturated ones.",
-        f"{_count(close)} code statistics agree within {_share(FORENSICS_TOLERANCE)}. Retrieval between the halves of "
-        f"one capture is within {100 * gap:.0f} points. From test to reference captures, amplitude finds the nearest "
-        f"point {_share(across)} of the time, where chance is {_share(chance)}. Codes reach a rail in at most "
-        f"{100 * max(row['rail_packets'] for row in per_ap.values()):.2f} % of an access point's packets.",
+        f"{_count(close)} code statistics agree within {_share(FORENSICS_TOLERANCE)}. The leaky retrieval between the "
+        f"halves of one capture is within {100 * gap:.0f} points. From test to reference captures, amplitude "
+        f"finds the nearest point {_share(across)} of the time, where chance is {_share(chance)}. Codes reach a rail "
+        f"in at most {100 * max(row['rail_packets'] for row in per_ap.values()):.2f} % of an access point's packets.",
         _outcome([*close, gap <= RETRIEVAL_TOLERANCE, across > 2 * chance]),
     )
 

@@ -40,7 +40,8 @@ class Command:
     """`said` and `lines` grow as it prints. Without the libraries named in `lacking`."""
 
     def __init__(self, *arguments, env=(), lacking=""):
-        program = f"import sys; sys.modules.update(dict.fromkeys({lacking.split()})); import driftloc.__main__"
+        program = f"import sys; sys.modules.update(dict.fromkeys({lacking.split()}))"
+        program += "; from driftloc.cli.main import main; main()"
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         self.process = subprocess.Popen(
             [sys.executable, "-c", program, *map(str, arguments)], env=os.environ | dict(env), **pipes

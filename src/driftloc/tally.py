@@ -28,7 +28,7 @@ class Tally:
         }
 
     def __str__(self) -> str:
-        return f"kept {self.kept:,} packets, repaired {_why(self.repaired)}, rejected {_why(self.rejected)}"
+        return f"kept {self.kept:,} packets, repaired {_why(self.repaired)}, left out {_why(self.rejected)}"
 
 
 def _why(reasons: Counter[str]) -> str:

@@ -1,3 +1,4 @@
+import struct
 from itertools import permutations, product
 
 import numpy as np
@@ -48,3 +49,16 @@ def test_widths_and_stream_counts_are_kept_apart():
 def test_the_clock_is_unwrapped():
     log = b"".join(intel(codes(1, 1), clock_us=clock) for clock in (2**32 - 5, 3, 10))
     assert np.diff(decode_capture(log).fields["time_ns"]).tolist() == [8000, 7000]
+
+
+def test_a_wsr_log_adds_the_hosts_clock_the_transmitter_and_its_frame_number():
+    csi, log = codes(4, 3, 1), b""
+    for index, own in enumerate(csi):
+        record = intel(own)
+        more = struct.pack("<II6sI", 1_624_990_899, 250_000 * index, bytes([0, 22, 234, 0, 0, index % 2]), 7 + index)
+        log += struct.pack(">H", len(record) + 16) + record[2:23] + more + record[23:]
+    capture = decode_capture(log)
+    np.testing.assert_array_equal(capture.csi, csi)
+    assert capture.transmitters == {"00:16:ea:00:00:00": 2, "00:16:ea:00:00:01": 2}
+    assert capture.fields["sequence"].tolist() == [7, 8, 9, 10]
+    assert capture.fields["time_ns"].tolist() == [1_624_990_899 * 10**9 + 250_000_000 * at for at in range(4)]

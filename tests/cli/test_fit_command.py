@@ -58,7 +58,7 @@ def test_the_report_stands_alone_and_options_are_stored(csv, tmp_path):
     assert [link.steps[2].params.run for link in model.links.values()] == [20, 20]
     assert model.spots().params.most_visits == 9
     assert b"00:03" not in (tmp_path / "model").read_bytes()
-    assert page.count("data:image/png") == 3
+    assert page.count("data:image/png") == 4
     assert "Leak probes" in page
     assert f"{model.validation['mde_m']:.2f} m" in said
     assert f"{model.validation['centroid_mde_m']:.2f} m" in said

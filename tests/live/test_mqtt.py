@@ -115,7 +115,7 @@ def test_home_unknown_stale_and_away_are_distinct_in_what_home_assistant_renders
 
     assert shown(30) == ["unknown", "None", "None"]
     assert shown(31, None) == shown(33, "unfamiliar_place") == ["home", "hall", "home"]
-    assert shown(50) == ["stale", "hall", "home"]
+    assert shown(42) == shown(50) == ["stale", "hall", "home"]
     assert shown(60, "unfamiliar_place") == ["unknown", "None", "None"]
     assert shown(181) == ["away", "None", "not_home"]
     assert shown(182, keys=("link_rx1", "link_rx2", "alarm")) == ["ok", "silent", "OFF"]

@@ -109,7 +109,7 @@ def test_floors_from_table_to_report(tmp_path, monkeypatch):
     assert scores["test"]["floor_accuracy"] >= 0.95
     assert scores["test"]["centroid"]["floor_accuracy"] < 0.8
     page = (tmp_path / "report.html").read_text()
-    assert "The floor is right for" in page
+    assert f"Right floor</dt><dd>{100 * scores['test']['floor_accuracy']:.0f}" in page
     assert "That is a mean over 4 access points" in page
     assert "centroid of that access point" in page
 

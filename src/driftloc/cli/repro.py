@@ -14,6 +14,7 @@ PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 def repro(context: typer.Context) -> None:
     """Run whatever is out of date in this project. Further arguments go to `dvc repro`."""
     from dvc.cli import main as dvc
+    from dvc.config import Config
 
     from driftloc.pipeline.project import MARKER, SITE, find_root, refresh
 
@@ -25,5 +26,7 @@ def repro(context: typer.Context) -> None:
         status = dvc(["repro", *context.args])
     report = root / "reports" / SITE / "report.html"
     if status == 0 and not context.args and report.exists():
+        if not Config(str(root / ".dvc"))["remote"]:
+            typer.echo("This project has no remote, so skip `dvc push`: everything is on this machine.")
         typer.echo(f"Open {os.path.relpath(report)}")
     raise typer.Exit(status)

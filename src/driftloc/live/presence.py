@@ -60,7 +60,9 @@ class Overview:
             return "home"
         if now - own.heard_at > self._away_s:
             return "away"
-        return "stale" if name in self._heard and now - own.heard_at > self._fresh_s else "unknown"
+        # The few frames that trail a last position are no sign of a device that cannot be placed.
+        unplaced = now - own.heard_at <= self._fresh_s < own.heard_at - own.placed_at
+        return "unknown" if unplaced or name not in self._heard else "stale"
 
     def health(self) -> dict[str, Any]:
         """alarm and drift; links: the state of each receiver or link with CSI; scanned: how many others have each."""

@@ -135,4 +135,4 @@ def _steps(
     if not scores.on_test or "too_few" in warnings:
         yield f"On another day, record {2 * FEWEST_TO_TELL} test captures. Only those show whether the survey lasts."
     if "centroid" not in warnings:
-        yield "Start live positions with driftloc track, and add --adapt to follow changes in the building."
+        yield "Start live positions with driftloc track. Its --adapt option follows changes in the building."

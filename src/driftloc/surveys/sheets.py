@@ -15,8 +15,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from bs4 import UnicodeDammit
-
 from driftloc.errors import DriftlocError
 
 if TYPE_CHECKING:
@@ -118,6 +116,8 @@ def workbook_sheets(path: Path) -> Sheets:
 
 def csv_sheets(path: Path) -> Sheets:
     """The file as split by each separator. The first to show a header is the right one."""
+    from bs4 import UnicodeDammit  # Slow to load, and most commands read no table.
+
     text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
     for separator in ",;\t|":
         lines = io.StringIO(text, newline="")
