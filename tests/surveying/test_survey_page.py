@@ -1,8 +1,10 @@
 """`driftloc survey` in a browser of a phone's size, with simulated radios behind real ports."""
 
 import json
+import os
 import re
 import time
+from itertools import product
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
@@ -13,6 +15,7 @@ from browser import Page, chromium, shoot
 from radios import Command, Mosquitto, Receivers, free_port, until
 
 from driftloc import Locator, read_capture
+from driftloc.atomic import write_text
 from driftloc.surveys.paths import Waypoints
 from driftloc.surveys.table import read_survey
 from studies.walk_sites import TAG, Flat
@@ -32,7 +35,7 @@ def receivers(tmp_path):
         yield own
 
 
-def post(url, name, headers=(("X-Driftloc", "1"),), **content):
+def post(url, name, /, headers=(("X-Driftloc", "1"),), **content):
     try:
         return json.load(
             urlopen(Request(url + name, json.dumps({"floor": "ground", **content}).encode(), dict(headers)))
@@ -178,3 +181,91 @@ def test_a_table_that_the_user_has_edited_is_resumed_whole(receivers, tmp_path):
     assert table[["file", "x", "note"]].to_numpy().tolist()[0] == ["old.pcap", "1,5", "by the door"]
     assert len(table) == 2
     assert "My flat" in next(tmp_path.glob("survey-before-*.csv")).read_text()
+
+
+def test_a_walk_on_the_blank_grid(receivers, tmp_path):
+    with chromium(390, 800) as browser, Command("survey", tmp_path, *receivers.sources, "--port", 0) as survey:
+        page = Page(browser, survey.url)
+        page.until("#next", "Use the grid")
+        for button in ("#next", "#steps [value=record]", "#kinds [value=walk]"):
+            page[button].click()
+        page.tap((1, 1))
+        page["#record"].click()
+        page.until("#record", "Finish")
+        for corner in [(3, 1), (9, 9), None, (3, 3)]:
+            time.sleep(0.6)
+            page.tap(corner) if corner else page["#undo"].click()
+        shoot(browser, "survey-walk")
+        page["#record"].click()
+        page.until("#count", "1 walk")
+        assert browser.get_log("browser") == []
+    walk = Waypoints.from_cell(read_survey(tmp_path / "survey.csv")["waypoints"][0])
+    np.testing.assert_allclose(walk.positions, [(1, 1), (3, 1), (3, 3)], atol=0.1)
+
+
+def test_rooms_that_are_only_named_give_a_model_and_a_page_of_tiles(receivers, tmp_path):
+    rooms = {"den": (2, 2), "loft": (8, 6)}
+    with chromium(390, 800) as browser:
+        with Command("survey", tmp_path, *receivers.sources, "--port", 0) as survey:
+            page = Page(browser, survey.url)
+            page.until("#sources", "pi: ")
+            for button in ("#steps [value=record]", "#kinds [value=room]"):
+                page[button].click()
+            for (name, middle), count in product(rooms.items(), (1, 2, 3)):
+                receivers.stands(np.add(middle, 0.7 * (count - 2)))
+                for field, text in (("#seconds", "2"), ("#here", name)):
+                    page[field].clear()
+                    page[field].send_keys(text)
+                page["#record"].click()
+                page.until("#count", f"{name}: {count}")
+            page["#steps [value=fit]"].click()
+            page["#fit"].click()
+            page.until("#score", "Right room")
+            shoot(browser, "survey-names")
+            page["#report"].click()
+            page.until(".lead", "The room is right")
+            shoot(browser, "report-names")
+        with Command("track", tmp_path / "model.driftloc", *receivers.sources, "--web", "--port", 0) as track:
+            Page(browser, track.url).until("#tiles .here", "loft")
+            shoot(browser, "track-names")
+        assert (track.lines[-1]["room"], track.lines[-1]["x"]) == ("loft", None)
+
+
+def test_a_laptop_alone_surveys_with_iw_and_tracks(tmp_path):
+    (tmp_path / "iw").write_text(f"#!/bin/sh\ncat {tmp_path}/air\n")
+    (tmp_path / "iw").chmod(0o755)
+    env, aps = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}, np.array(list(product((-1, 5, 11), (-1, 9))))
+
+    def stand(spot):
+        levels = -35 - 35 * np.log10(1 + np.linalg.norm(aps - spot, axis=1))
+        lines = (f"BSS 02:00:00:00:00:0{at}(on wlan0)\n\tsignal: {own:.2f} dBm\n" for at, own in enumerate(levels))
+        write_text(tmp_path / "air", "".join(lines))
+
+    stand((0, 0))
+    with Command("survey", tmp_path / "flat", "scan:wlan0", "--port", 0, env=env) as survey:
+        for spot in product((1, 5, 9), (1, 7)):
+            stand(spot)
+            post(survey.url, "record", at=spot, walk=spot == (5, 7), seconds=60)
+            until(lambda: get(survey.url, "live")["take"]["packets"] >= 2 * len(aps))
+            post(survey.url, "waypoint", at=[5, 6.5], time=get(survey.url, "live")["now"])
+            post(survey.url, "finish")
+        assert [len(own["places"]) for own in get(survey.url, "site")["takes"]] == [1, 1, 1, 2, 1, 1]
+        post(survey.url, "fit")
+        until(lambda: not get(survey.url, "live")["fit"].get("running"))
+    stand((9, 1))
+    with Command("track", tmp_path / "flat" / "model.driftloc", "scan:wlan0", env=env) as track:
+        line = until(lambda: track.lines)[0]
+    assert np.hypot(line["x"] - 9, line["y"] - 1) < 3, "the centroid is 5 m off"
+
+
+def test_each_take_from_a_pipe_is_a_whole_capture(tmp_path):
+    day, rng = Flat(tmp_path, np.random.default_rng(0), 40).site.day, np.random.default_rng(0)
+    sent = [day.listen(np.array([x, 1.0]), 30, rng).pcap(10 * x) for x in (1, 2)]
+    with Command("survey", tmp_path / "flat", "-", "--port", 0) as survey:
+        for x, content in enumerate([sent[0], sent[1][24:]]):
+            post(survey.url, "record", at=[x, 1], seconds=60)
+            survey.process.stdin.write(content)
+            survey.process.stdin.flush()
+            until(lambda: get(survey.url, "live")["take"]["packets"] == 120)
+            post(survey.url, "finish")
+    assert [file.read_bytes() for file in sorted((tmp_path / "flat").glob("captures/*"))] == sent
