@@ -16,10 +16,14 @@ def main(site: Site) -> None:
         return site.write_metrics(
             "latency", {"host": host(), "windows": {"1": measure(model, synthetic(model, 1), 1, params.repeats)}}
         )
-    data = (site.data / "collect" / "captures" / next(iter(read_reference(site)))).read_bytes()
-    workloads = {length: recorded(data, model, length) for length in params.windows}
+    # A piece of a walk, or a take of fixed receivers, is no one file.
+    file = site.data / "collect" / "captures" / next(iter(read_reference(site)))
+    workload_of = partial(recorded, file.read_bytes()) if file.exists() and not model.receivers else synthetic
+    workloads = {length: workload_of(model, length) for length in params.windows}
     rows = {str(length): measure(model, workload, length, params.repeats) for length, workload in workloads.items()}
     machine = host()
+    if not all(row["network"] for row in rows.values()):
+        return site.write_metrics("latency", {"host": machine, "windows": rows})
 
     import torch  # Only now, so that the memory figure is not PyTorch's.
 

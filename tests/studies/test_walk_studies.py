@@ -24,7 +24,7 @@ def test_the_pipeline_tracks_test_walks_blind_as_fit_does_and_the_study_plays_th
     )
     table.to_csv(tmp_path / "survey.csv", index=False)
     site = make_site(tmp_path / "project", collect=from_table(tmp_path / "survey.csv"))
-    run_stages(site, CHAIN)
+    run_stages(site, (*CHAIN, "latency"))
     metrics = read_json(site.reports / "metrics.json")
     assert metrics["median_m"] < 0.02 < 0.2 < metrics["no_routes"]["median_m"]
     assert assess(fit_table(table, Params()), Params()).scores.metrics["mde_m"] == pytest.approx(

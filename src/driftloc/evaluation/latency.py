@@ -16,7 +16,7 @@ import numpy as np
 
 from driftloc.captures.reader import decode_capture
 from driftloc.captures.scans import IW_PERIOD_S
-from driftloc.captures.stream import SCANS, Layout, Stream
+from driftloc.captures.stream import Layout, Stream
 from driftloc.errors import DriftlocError
 from driftloc.model.model import Model
 from driftloc.options import option, section
@@ -104,7 +104,7 @@ def one_window(model: Model, network: Network, workload: Workload, length: int) 
 def measure(model: Model, workload: Workload, length: int, repeats: int) -> dict[str, Any]:
     """`network` is None for a model that has none. A fix runs it only if it has weight."""
     network, alone, heard = model.terms.get(Network.name), None, model.observe(workload.streams())
-    if isinstance(network, Network) and SCANS not in heard:
+    if isinstance(network, Network) and next(iter(heard)) in network.graphs:
         link, window = one_window(model, network, workload, length)
         alone = timed(partial(graph_runner(network.graphs[link]), window.spectra, window.side), repeats)
     return {
