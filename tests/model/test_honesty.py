@@ -111,7 +111,7 @@ def test_floors_from_table_to_report(tmp_path, monkeypatch):
     page = (tmp_path / "report.html").read_text()
     assert f"Right floor</dt><dd>{100 * scores['test']['floor_accuracy']:.0f}" in page
     assert "That is a mean over 4 access points" in page
-    assert "centroid of that access point" in page
+    assert "the centroid is that of its reference points" in page
 
     rows = pd.read_csv(table, dtype={"floor": str}).query("role == 'test'").groupby("floor").first()
     for floor, file in rows["file"].items():
