@@ -39,7 +39,7 @@ def scans(data):
         TABLE.replace("\n", "\r\n").encode("utf-8-sig"),
         TABLE.encode("utf-16"),
         TABLE.encode("cp1252"),
-        gzip.compress(TABLE.encode()),
+        gzip.compress(TABLE.encode(), mtime=0),
         TABLE.replace(",", ";").replace(".", ","),
         TABLE.replace(",", "\t"),
         TABLE.replace(",", ", "),
