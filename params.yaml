@@ -507,6 +507,8 @@ tracker:
   smoothing: 0.7
   # The least seconds in which a walker reaches a place whose errors are new.
   new_place: 2.0
+  # The same while the CSI shows motion, when each fix averages over fading.
+  new_fading: 0.8
   # The squared Hellinger distance between fixes of a device at rest.
   still: 0.01
   # The same, of one that is elsewhere.

@@ -1,9 +1,9 @@
 """Times `read_capture` beside csiread, nexcsi and CSIKit, on one thread, and measures a 1 GB capture.
 
-    python benchmarks/decoders.py DATASETS [--environment DIR]
+    python benchmarks/decoders.py SHARED [--environment DIR]
 
-DATASETS holds csu/ and polyu/. The peers need NumPy 1, so they get an environment of their own, which is made on
-the first run. Each measurement is a fresh process that runs this file with --measure.
+SHARED holds datasets/csu, datasets/polyu and captures/other-radios. The peers need NumPy 1, so they get an environment
+of their own, which is made on the first run. Each measurement is a fresh process that runs this file with --measure.
 """
 
 import argparse
@@ -22,13 +22,18 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROUNDS = 3
 SLOW_PEER_SECONDS = 2  # A reader that has used this much CPU time is not given the remaining files.
+KINDS = ("Nexmon", "Intel", "ESP32", "Atheros", "PicoScenes 5300", "PicoScenes AX200")
+SAMPLES = dict(
+    zip(KINDS[3:], ("atheros_little_endian.dat", "picoscenes_iwl5300.csi", "picoscenes_ax200.csi"), strict=True)
+)
+SAMPLE_BYTES = 20 << 20  # Each sample is repeated to about this size.
 READERS = {
-    "read_capture": ("nexmon", "intel", "esp32"),
-    "read_capture + .csi": ("nexmon", "intel", "esp32"),
-    "read_capture + .streams()": ("nexmon", "intel", "esp32"),
-    "csiread": ("nexmon", "intel", "esp32"),
-    "nexcsi": ("nexmon",),
-    "CSIKit": ("nexmon", "intel", "esp32"),
+    "read_capture": KINDS,
+    "read_capture + .csi": KINDS,
+    "read_capture + .streams()": KINDS,
+    "csiread": KINDS,
+    "nexcsi": KINDS[:1],
+    "CSIKit": KINDS[:3],
 }
 ESP32_HEADER = (
     "type,role,mac,rssi,rate,sig_mode,mcs,bandwidth,smoothing,not_sounding,aggregation,stbc,fec_coding,sgi,"
@@ -55,15 +60,18 @@ def packet_counter(reader: str, kind: str) -> Callable[[str], int]:
     if reader == "CSIKit":
         from CSIKit.reader import CSVBeamformReader, IWLBeamformReader, NEXBeamformReader
 
-        csikit = {"nexmon": NEXBeamformReader, "intel": IWLBeamformReader, "esp32": CSVBeamformReader}[kind]
+        csikit = {"Nexmon": NEXBeamformReader, "Intel": IWLBeamformReader, "ESP32": CSVBeamformReader}[kind]
         return lambda path: len(csikit().read_file(path).frames)
     import csiread
 
     def with_csiread(path: str) -> int:
         data = {
-            "nexmon": lambda: csiread.Nexmon(path, "43455c0", 20, if_report=False),
-            "intel": lambda: csiread.Intel(path, 3, 2, if_report=False),
-            "esp32": lambda: csiread.ESP32(path, if_report=False),
+            "Nexmon": lambda: csiread.Nexmon(path, "43455c0", 20, if_report=False),
+            "Intel": lambda: csiread.Intel(path, 3, 2, if_report=False),
+            "ESP32": lambda: csiread.ESP32(path, if_report=False),
+            "Atheros": lambda: csiread.Atheros(path, 3, 2, if_report=False),
+            "PicoScenes 5300": lambda: csiread.Picoscenes(path, {"CSI": (30, 3, 2)}, if_report=False),
+            "PicoScenes AX200": lambda: csiread.Picoscenes(path, {"CSI": (57, 2, 2)}, if_report=False),
         }[kind]()
         data.read()
         return data.count
@@ -132,7 +140,7 @@ def compare(inputs: dict[str, list[Path]], exceptions: dict[tuple[str, str], lis
                 python = Path(sys.executable) if reader.startswith("read_capture") else peers
                 result = run(python, reader, kind, exceptions.get((reader, kind), inputs[kind]))
                 rates[reader, kind] = max(rates.get((reader, kind), 0), result["packets"] / result["seconds"])
-    print("| Reader | Nexmon (csu) | Intel (polyu) | ESP32 (generated) |\n|---|---|---|---|")
+    print(f"| Reader | {' | '.join(inputs)} |\n|---|{'---|' * len(inputs)}")
     for reader, kinds in READERS.items():
         cells = (
             f"{rates[reader, kind] / 1e3:,.1f} ({rates[reader, kind] / rates['csiread', kind]:.2f}x)"
@@ -145,21 +153,27 @@ def compare(inputs: dict[str, list[Path]], exceptions: dict[tuple[str, str], lis
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("datasets", type=Path)
+    parser.add_argument("shared", type=Path)
     parser.add_argument("--environment", type=Path, default=HERE.parent / "data/.peers")
     arguments = parser.parse_args()
-    pcaps, logs = (sorted(arguments.datasets.glob(pattern)) for pattern in ("csu/**/*.pcap", "polyu/**/*.dat"))
+    pcaps, logs = (sorted(arguments.shared.glob(f"datasets/{own}")) for own in ("csu/**/*.pcap", "polyu/**/*.dat"))
     if not pcaps or not logs:
-        parser.error(f"{arguments.datasets} must hold the surveys csu/ and polyu/")
+        parser.error(f"{arguments.shared} must hold the surveys datasets/csu and datasets/polyu")
     with tempfile.TemporaryDirectory() as folder:
-        inputs = {"nexmon": pcaps, "intel": logs, "esp32": [write_esp32_log(Path(folder, "bare.csv"), "")]}
+        inputs = {"Nexmon": pcaps, "Intel": logs, "ESP32": [write_esp32_log(Path(folder, "bare.csv"), "")]}
+        for kind, name in SAMPLES.items():
+            sample, inputs[kind] = (
+                (arguments.shared / "captures/other-radios" / name).read_bytes(),
+                [Path(folder, name)],
+            )
+            inputs[kind][0].write_bytes(sample * (SAMPLE_BYTES // len(sample)))
         # CSIKit needs the header line, and csiread fails on it.
         with_header = write_esp32_log(Path(folder, "headed.csv"), ESP32_HEADER)
-        compare(inputs, {("CSIKit", "esp32"): [with_header]}, peers_python(arguments.environment))
+        compare(inputs, {("CSIKit", "ESP32"): [with_header]}, peers_python(arguments.environment))
         large = write_large_pcap(Path(folder, "large.pcap"), pcaps)
         print("\n| One 1 GB pcap | Packets | CPU time, s | Peak memory, GB |\n|---|---|---|---|")
         for reader in ("read_capture", "read_capture + .streams()"):
-            result = run(Path(sys.executable), reader, "nexmon", [large])
+            result = run(Path(sys.executable), reader, "Nexmon", [large])
             print(f"| {reader} | {result['packets']:,} | {result['seconds']:.1f} | {result['peak_gb']:.1f} |")
 
 

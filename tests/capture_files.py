@@ -1,5 +1,6 @@
 """Writes captures byte by byte from the formats' descriptions, sharing no code with the decoders."""
 
+import io
 import struct
 
 import numpy as np
@@ -18,6 +19,19 @@ def channel(bins, seed=0, scale=400):
     gains = (rng.normal(size=5) + 1j * rng.normal(size=5)) * np.exp(-np.arange(5) / 2)
     response = np.exp(-2j * np.pi * np.outer(subcarriers(bins) * 312.5e3, rng.uniform(0, 150e-9, 5))) @ gains
     return np.round(scale * response / np.sqrt(np.mean(np.abs(response) ** 2)))
+
+
+def rotated(csi, k=None):
+    """As a transmitter sends it: IEEE 802.11-2020, 19.3.7 and 21.3.7.5. The last axis is the subcarriers `k`."""
+    k = subcarriers(csi.shape[-1]) if k is None else np.array(k)
+    if k.max() < 64:
+        return csi * np.where((k > 0) & (k.max() > 32), 1j, 1)
+    lowest = (k < -192) | ((k >= 0) & (k < 64)) if k.max() > 128 else k < -64
+    return csi * np.where(lowest, 1, -1)
+
+
+def tones(inner, outer, centres=(0,)):
+    return np.array([centre + k for centre in centres for k in range(-outer, outer + 1) if abs(k) >= inner])
 
 
 def int16_words(csi):
@@ -111,3 +125,51 @@ def esp32(csi, tool="esp-csi", length=None, secondary=0, bandwidth=0, clock_us=1
         "esp-csi radar": f'CSI_DATA,5,2024-01-02 03:04,0,sit,{mac},{radio},9,8,{length},{first_word},"[{listed}]"\n',
         "esp-csi c5/c6": f'CSI_DATA,5,{mac},{rssi},11,-93,8,9,6,{clock_us},44,0,{length},{first_word},"[{listed}]"\n',
     }[tool].encode()
+
+
+def frame_head(mac=MAC, control=0x08):
+    return struct.pack("<BxH6x6s6xH", control, 0, bytes.fromhex(mac.replace(":", "")), 16)
+
+
+def ten_bit_stream(csi):
+    """From [receivers, streams, tones]."""
+    parts = [int(part) % 1024 for value in csi.T.ravel() for part in (value.imag, value.real)]
+    return sum(part << 10 * at for at, part in enumerate(parts)).to_bytes(-(-len(parts) * 10 // 32) * 4, "little")
+
+
+def atheros(csi, order="<", clock_us=0, mac=MAC, rssi=(40, 41, 42)):
+    """One record. csi: [receivers, streams, 56 or 114]."""
+    (receivers, streams, count), values, payload = csi.shape, ten_bit_stream(csi), frame_head(mac)
+    head = clock_us, len(values), 2437, 0, 0, 0x80, count > 56, count, receivers, streams, 45, *rssi, len(payload)
+    return struct.pack(f"{order}HQHH11BH", 25 + len(values) + len(payload), *head) + values + payload
+
+
+def feitcsi(csi, megahertz=20, clock_us=0, mac=MAC, rssi=(50, 53)):
+    """One record. csi: [receivers, streams, tones]."""
+    values, address = int16_words(csi), bytes.fromhex(mac.replace(":", ""))
+    rate = 3 << 8 | (20, 40, 80, 160).index(megahertz) << 11
+    return struct.pack("<I42xBB4xI4xII6s14xII176x", len(values), *csi.shape, *rssi, address, clock_us, rate) + values
+
+
+def picoscenes(csi, device=0x2000, megahertz=20, clock_us=0, mac=MAC, control=0x08):
+    """One frame, with RxSBasic of version 3 and CSI of version 4. csi: [receivers, streams, tones]."""
+
+    def segment(name, version, body):
+        rest = bytes([len(name) + 1]) + name + b"\0" + struct.pack("<H", version) + body
+        return struct.pack("<I", len(rest)) + rest
+
+    values = {0x5300: lambda csi: intel(csi)[23:], 0x9300: ten_bit_stream}.get(device, int16_words)(csi)
+    receivers, streams, count = csi.shape
+    head = struct.pack(
+        "<HBbH20xHBBBHBhI", device, 0, 1, megahertz, count, streams, receivers, 0, 1, 0x24, 0, len(values)
+    )
+    basic = struct.pack("<HQ17x5b", device, clock_us, -92, -50, -52, -55, -128)
+    segments = segment(b"RxSBasic", 3, basic), segment(b"ExtraInfo", 1, bytes(30)), segment(b"CSI", 4, head + values)
+    rest = struct.pack("<IHB", 0x20150315, 1, len(segments)) + b"".join(segments) + frame_head(mac, control)
+    return struct.pack("<I", len(rest)) + rest
+
+
+def npz(**arrays):
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()

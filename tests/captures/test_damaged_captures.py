@@ -4,13 +4,27 @@ import warnings
 
 import numpy as np
 import pytest
-from capture_files import channel, esp32, float_words, intel, nexmon, pcap, pcapng
+from capture_files import (
+    atheros,
+    channel,
+    esp32,
+    feitcsi,
+    float_words,
+    intel,
+    nexmon,
+    npz,
+    pcap,
+    pcapng,
+    picoscenes,
+    subcarriers,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
 from driftloc import DriftlocError, read_capture
-from driftloc.captures import reader
+from driftloc.captures import records
 from driftloc.captures.capture import Capture
+from driftloc.captures.parquet import write_parquet
 from driftloc.captures.reader import Decoder, decode_capture, merge
 
 NARROW = [channel(64, seed, scale=30) for seed in range(12)]
@@ -24,6 +38,10 @@ FILES = {
     "intel": b"".join(intel(csi[:60].reshape(2, 1, 30)) for csi in NARROW),
     "esp-csi": b"".join(map(esp32, NARROW)),
     "esp32-csi-tool": b"".join(esp32(csi, "esp32-csi-tool") for csi in NARROW),
+    "utf-16": b"".join(map(esp32, NARROW)).decode().encode("utf-16"),
+    "atheros": b"".join(atheros(np.array([[csi[:56]], [csi[8:]]])) for csi in NARROW),
+    "feitcsi": b"".join(feitcsi(np.array([[csi[:56]], [csi[8:]]])) for csi in NARROW),
+    "picoscenes": b"".join(picoscenes(np.array([[csi[:56]], [csi[8:]]])) for csi in NARROW),
 }
 every_format = pytest.mark.parametrize("name", FILES)
 # Most of what a decoder trusts lies in the first few headers.
@@ -51,10 +69,26 @@ def test_a_cut_file_gives_its_whole_packets(name, share):
         assert decode_capture(data[: size + 9]).truncated, "the cut was not between two records"
 
 
-@every_format
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """With those that have their index at the end."""
+    path = tmp_path_factory.mktemp("converted") / "capture.parquet"
+    write_parquet(decode_capture(FILES["pcap"]), path)
+    saved = npz(csi=NARROW, subcarriers=subcarriers(64), fft_size=64)
+    return FILES | {"parquet": path.read_bytes(), "npz": saved}
+
+
+@pytest.mark.parametrize("name", ["parquet", "npz"])
+@given(share=st.floats(0.01, 0.999))
+def test_a_cut_file_without_its_index_is_refused_as_cut(files, name, share):
+    with pytest.raises(DriftlocError, match="is cut"):
+        decode_capture(files[name][: int(share * len(files[name]))])
+
+
+@pytest.mark.parametrize("name", [*FILES, "parquet", "npz"])
 @given(changes=edits, size=places | st.none())
-def test_corruption_gives_packets_or_a_message_in_little_memory(name, changes, size):
-    data = corrupted(FILES[name], changes)[:size]
+def test_corruption_gives_packets_or_a_message_in_little_memory(files, name, changes, size):
+    data = corrupted(files[name], changes)[:size]
     tracemalloc.start()
     try:
         with warnings.catch_warnings(action="error"):
@@ -64,8 +98,8 @@ def test_corruption_gives_packets_or_a_message_in_little_memory(name, changes, s
     except DriftlocError as error:
         message = str(error)
     else:
-        message = "the file: read"
-        packets = sum(len(stream) * (1 if name == "intel" else stream.layout.chains) for stream in streams)
+        message, tool = "the file: read", capture.groups[0].format.name
+        packets = sum(len(stream) * (stream.layout.chains if "nexmon" in tool else 1) for stream in streams)
         assert packets + sum(capture.unframed.values()) == len(capture)
         assert all(np.isfinite(stream.csi).all() for stream in streams)
     finally:
@@ -76,7 +110,7 @@ def test_corruption_gives_packets_or_a_message_in_little_memory(name, changes, s
     assert peak < 16 << 20
 
 
-@pytest.mark.parametrize("name", ["pcap", "pcapng", "intel", "esp-csi"])
+@pytest.mark.parametrize("name", ["pcap", "pcapng", "intel", "esp-csi", "atheros", "feitcsi", "picoscenes"])
 @given(size=st.integers(1, 700))
 def test_reading_resumes_after_damage_however_the_bytes_arrive(name, size):
     data = FILES[name]
@@ -109,7 +143,7 @@ def test_a_gzip_bomb_is_refused():
 
 @pytest.mark.parametrize("name", ["pcap", "gzip"])
 def test_the_size_limit(name, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_BYTES", len(FILES["pcap"]) - 1)
+    monkeypatch.setattr(records, "MAX_BYTES", len(FILES["pcap"]) - 1)
     with pytest.raises(DriftlocError, match="Split it"):
         decode_capture(FILES[name])
 
@@ -122,6 +156,7 @@ def test_the_size_limit(name, monkeypatch):
         (b"x,y\n1,2\n", "no known format"),
         (b"PK\3\4", "Unpack"),
         (pcap([]), "no records"),
+        (b"MATLAB 5.0 MAT-file", "as an .npz"),
     ],
 )
 def test_a_file_without_csi_is_named_with_the_cause(tmp_path, content, cause):

@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 import pytest
-from capture_files import MAC, channel, esp32, subcarriers
+from capture_files import MAC, channel, esp32, subcarriers, tones
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -96,18 +96,66 @@ def test_only_the_first_field_printed():
         (esp32(np.full(64, 9 + 20j), "esp32-csi-tool", length=256), "amplitudes"),
         (esp32(np.full(32, 3 - 2j), "esp32-csi-tool", length=384), "phases"),
         (esp32(LLTF).split(b'"')[0] + b"QUJD" * 40 + b"\n", "base64"),
-        (esp32(LLTF).decode().encode("utf-16"), "UTF-16"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_logs_without_iq_values_name_the_cause(log, cause):
     with pytest.raises(DriftlocError, match=cause):
         decode_capture(log)
 
 
-@given(st.lists(st.text("0123456789,,--x", max_size=12) | st.just("-9999,0,128"), min_size=1))
+LINE, VALUES = esp32(LLTF).decode().rstrip(), [str(int(part)) for own in LLTF for part in (own.imag, own.real)]
+CELLS = LINE.partition(',"')[0].split(",")
+SAVED = {
+    "python's list": LINE.replace(",".join(VALUES), ", ".join(VALUES)),
+    "semicolons": ";".join([*CELLS, f"[{','.join(VALUES)}]"]),
+    "a column for each value": "\t".join([*CELLS, *VALUES]),
+    "no brackets": ",".join([*CELLS, " ".join(VALUES)]),
+    "floats": ",".join([*CELLS, f"[{'. '.join(VALUES)}.]"]),
+    "numpy's lines": ",".join([*CELLS, f'"{np.array(list(map(int, VALUES)))}"']),
+    "all quoted": ",".join(f'"{cell}"' for cell in [*CELLS, f"[{','.join(VALUES)}]"]),
+    "quoted whole": '"' + LINE.replace('"', '""') + '"',
+    "own columns": f'My log\n\nLabel;RSSI (dBm);CSI data;MAC Address\nküche;-60;"{",".join(VALUES)}";{MAC.upper()}',
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", SAVED)
+def test_a_log_reads_the_same_however_it_was_saved(name, encoding):
+    log = f"{SAVED[name]}\r\n".encode(encoding)
+    assert_frames_are_lltf(log, 1)
+    (stream,) = decode_capture(log).streams()
+    assert (stream.transmitter, stream.rssi.tolist()) == (MAC, [[-60]])
+
+
+def test_raw_lines_without_a_negative_value_are_no_amplitudes():
+    flat = (9 + 20j) * (LLTF != 0)
+    np.testing.assert_array_equal(decode_capture(esp32(flat, "esp32-csi-tool", length=256)).csi, [flat])
+
+
+@pytest.mark.parametrize("more", [0, 56, 224])
+def test_radar_lines_have_no_null_bins(more):
+    below, above = LLTF[-26:], LLTF[1:27]
+    lines = (
+        esp32(np.r_[*halves, MORE[:more]], "esp-csi radar", secondary=secondary)
+        for secondary, halves in enumerate([(above, below), (below, above)])
+    )
+    assert_frames_are_lltf(b"".join(lines), 2)
+
+
+def test_twelve_bit_values_are_read_alike_packed_and_unpacked():
+    csi = channel(64, scale=600)[tones(1, 13) * 2]
+    words = np.column_stack([csi.imag, csi.real]).astype("<i2") & 0xFFF
+    imag, real = np.r_[words.view(np.int8).ravel(), 0, 0].reshape(-1, 2).T
+    lines = (esp32(own, "esp-csi c5/c6", first_word=0) for own in (csi, real + 1j * imag))
+    (stream,) = decode_capture(b"".join(lines)).streams()
+    np.testing.assert_array_equal(stream.csi[:, 0, stream.layout.columns(stream.layout.occupied)], [csi, csi])
+
+
+@given(st.lists(st.text("0123456789,, --x", max_size=12) | st.just("-9999,0,128"), min_size=1))
 def test_integers_agree_with_python(lines):
-    values, counts, read = read_integers([line.encode() for line in lines], b",")
+    values, counts, read = read_integers([line.encode() for line in lines])
     for line, numbers, whole in zip(lines, np.split(values, np.cumsum(counts)), read, strict=False):
-        assert whole == bool(re.fullmatch(r"-?\d{1,4}(,-?\d{1,4})*", line))
-        assert not whole or numbers.tolist() == [int(text) for text in line.split(",")]
+        words = line.replace(",", " ").split()
+        assert whole == all(re.fullmatch(r"-?\d{1,4}", word) for word in words)
+        assert not whole or numbers.tolist() == list(map(int, words))

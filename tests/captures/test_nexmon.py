@@ -2,7 +2,7 @@ import gzip
 
 import numpy as np
 import pytest
-from capture_files import MAC, channel, float_words, nexmon, pcap, pcapng, subcarriers
+from capture_files import MAC, channel, float_words, nexmon, pcap, pcapng, rotated, subcarriers
 
 from driftloc import DriftlocError
 from driftloc.captures.reader import decode_capture
@@ -41,7 +41,7 @@ def test_pcapng_time_resolution(resolution, step_ns):
 @pytest.mark.parametrize("bins", [64, 128, 256])
 @pytest.mark.parametrize("header", ["magic4", "rssi18", "rssi20", "plus44", "gain70"])
 def test_headers(header, bins):
-    capture = decode_capture(pcap([nexmon(channel(bins), header, sequence=4321, core=2, stream=1, rssi=-61)]))
+    capture = decode_capture(pcap([nexmon(rotated(channel(bins)), header, sequence=4321, core=2, stream=1, rssi=-61)]))
     assert [capture.fields[name][0] for name in ("transmitter", "sequence", "core", "stream")] == [MAC, 4321, 2, 1]
     (stream,) = capture.streams()
     np.testing.assert_array_equal(stream.csi[0, 0], channel(bins))
@@ -111,6 +111,20 @@ def test_a_stream_that_was_not_sent_is_left_out(unsent):
     assert sum(capture.unframed.values()) == 1
 
 
+def test_dead_cores_leave_the_frames_of_the_live_ones():
+    dead = [nexmon(np.zeros(64), sequence=number, core=2) for number in range(2)]
+    capture = decode_capture(pcap(own for n in range(2) for own in [*frame(n, ((0, 0), (1, 0))), dead[n]]))
+    (stream,) = capture.streams()
+    np.testing.assert_array_equal(stream.csi, [[channel(64, 100 * n), channel(64, 100 * n + 2)] for n in range(2)])
+    assert [(count, "makecsiparams -C" in reason) for reason, count in capture.unframed.items()] == [(2, True)]
+
+
+def test_old_firmware_that_stores_q_first_gives_a_smooth_channel_too():
+    csi = np.array([channel(128, seed) for seed in range(50)])
+    (stream,) = decode_capture(pcap(nexmon(1j * rotated(row).conj()) for row in csi)).streams()
+    np.testing.assert_array_equal(stream.csi[:, 0], 1j * csi.conj())
+
+
 def received(csi, seed, snr_db=25):
     noise = np.random.default_rng(seed).normal(size=(len(csi), 2)) @ [1, 1j]
     return np.round(csi + noise * 400 * 10 ** (-snr_db / 20) / np.sqrt(2))
@@ -128,6 +142,7 @@ def narrow(bins, centres, edge, seed, snr_db=25):
     [
         (128, [-32], 26, 0, 25),
         (128, [32], 28, 1, 12),
+        (128, [32], 26, 1, 5),
         (256, [-32], 26, 1, 25),
         (256, [96], 26, 3, 12),
         (256, [64], 58, 2, 25),
@@ -141,7 +156,7 @@ def test_narrow_and_duplicated_frames_are_cropped(bins, centres, edge, primary, 
     chanspec = {128: 0xD826, 256: 0xE02A}[bins] | primary << 8
     (stream,) = decode_capture(pcap([nexmon(row, "rssi18", chanspec=chanspec) for row in csi])).streams()
     k = np.array(stream.layout.subcarriers)
-    np.testing.assert_array_equal(stream.csi[:, 0], csi[:, k + centres[0]])
+    np.testing.assert_array_equal(rotated(stream.csi[:, 0], k), csi[:, k + centres[0]])
     assert max(stream.layout.occupied) == (58 if edge == 58 else 26)
 
 

@@ -11,7 +11,7 @@ from driftloc import DriftlocError, read_capture
 
 def expectations(shared, folder):
     files = json.loads((shared / "captures" / folder / "expected.json").read_text())["files"]
-    assert len(files) >= 15
+    assert len(files) >= 10
     return [(shared / "captures" / folder / name, expected) for name, expected in files.items()]
 
 
@@ -87,3 +87,30 @@ def test_real_frames_get_their_own_width_and_only_bins_with_signal(shared, name,
         amplitude = np.median(np.abs(stream.csi), axis=(0, 1))
         occupied = amplitude[[stream.layout.subcarriers.index(k) for k in stream.layout.occupied]]
         assert np.abs(np.diff(20 * np.log10(occupied))).max() < 10
+
+
+def test_files_as_people_saved_them(shared):
+    for path, expected in expectations(shared, "as-saved"):
+        if not expected["packets"]:
+            with pytest.raises(DriftlocError, match="no CSI packets"):
+                read_capture(path)
+            continue
+        capture = read_capture(path)
+        frames = list(capture.frame_counts().values())
+        assert (len(capture), frames) == (expected["packets"], [expected["frames"]] * bool(frames)), path
+        assert bool(frames) == bool(expected["frames"]), path
+        assert capture.transmitters == (expected["transmitters"] or {"esp32": len(capture)}), path
+
+
+def test_other_cards(shared):
+    for path, expected in expectations(shared, "other-radios"):
+        capture = read_capture(path)
+        found = dict(zip(("receivers", "streams", "tones"), capture.csi.shape[1:], strict=False))
+        found |= {"packets": len(capture), "first_mac": capture.fields["transmitter"][0]}
+        assert found == found | {name: expected[name] for name in found.keys() & expected}, path
+        assert (capture.skipped, capture.truncated) == ({}, False), path
+        for stream in capture.streams():
+            # Values in the wrong order would be no channel: its neighbouring subcarriers are alike.
+            csi = stream.csi[..., stream.layout.columns(stream.layout.occupied)]
+            alike = np.abs((csi[..., 1:] * csi[..., :-1].conj()).sum(axis=2)) / (np.abs(csi) ** 2).sum(axis=2)
+            assert np.median(alike) > 0.7, path

@@ -4,7 +4,7 @@ import termios
 from threading import Event
 
 import pytest
-from capture_files import channel, esp32
+from capture_files import channel, esp32, feitcsi, picoscenes
 from radios import until
 
 from driftloc import DriftlocError
@@ -100,3 +100,31 @@ def test_iw_is_run_again_and_again_and_its_refusal_is_explained(tmp_path, monkey
 def test_a_mistyped_source_is_explained(name):
     with pytest.raises(DriftlocError, match="Write it as"):
         open_source(name)
+
+
+CHAINS = channel(112).reshape(2, 1, 56)
+
+
+@pytest.mark.parametrize("record", [feitcsi(CHAINS), bytes(16) + picoscenes(CHAINS)], ids=["feitcsi", "picoscenes"])
+def test_a_cards_records_over_udp_are_kept_apart_from_junk(record):
+    heard = Listening("udp://127.0.0.1:0")
+    with socket.socket(type=socket.SOCK_DGRAM) as sender:
+        for datagram in (b"junk", record, record[:-9], record):
+            sender.sendto(datagram, ("127.0.0.1", int(heard.source.description.rpartition(":")[2])))
+    heard.until(lambda: heard.packets == 2)
+    heard.stop.set()
+    assert all((group.csi == CHAINS).all() for group in heard.groups)
+
+
+def test_feitcsi_is_asked_to_measure_and_told_to_stop():
+    with socket.socket(type=socket.SOCK_DGRAM) as tool:
+        tool.bind(("127.0.0.1", 0))
+        tool.settimeout(20)
+        heard = Listening(f"feitcsi://127.0.0.1:{tool.getsockname()[1]}?frequency=5180&format=VHT")
+        heard.until(lambda: "has sent nothing" in heard.source.trouble)
+        command, asker = tool.recvfrom(200)
+        assert command == b"feitcsi --mode measure --frequency 5180 --format VHT"
+        tool.sendto(feitcsi(CHAINS), asker)
+        heard.until(lambda: heard.packets == 1 and not heard.source.trouble)
+        heard.stop.set()
+        assert tool.recv(200) == b"stop"

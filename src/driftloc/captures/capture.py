@@ -8,7 +8,8 @@ import numpy as np
 
 from driftloc.arrays import Complexes, Ints
 from driftloc.captures.packets import Fields, Frames, Packets, split_by
-from driftloc.captures.stream import UNKNOWN_KIND, Layout, Stream
+from driftloc.captures.rotation import undo_rotation
+from driftloc.captures.stream import KINDS, UNKNOWN_KIND, Layout, Stream
 
 BLOCK = 512  # Frames converted at once, which bounds the temporary arrays.
 Parts = list[tuple[Packets, Frames]]
@@ -34,7 +35,7 @@ class Capture:
 
     @cached_property
     def csi(self) -> Complexes:
-        """complex64 [packets, bins], or [packets, receivers, streams, 30] for Intel, in file and storage order.
+        """complex64 [packets, bins], or [packets, receivers, streams, tones] for a PC's card, as the file has them.
 
         Where packets differ in shape, the smaller ones are padded with NaN.
         """
@@ -76,6 +77,16 @@ class Capture:
         """Likewise, the dBm of each one's strongest antenna. NaN where the packets carry none."""
         return {key: _median_rssi(parts) for key, parts in self._framing[0].items()}
 
+    def kind_counts(self) -> dict[tuple[str, Layout], dict[str, int]]:
+        """Likewise, the number of each one's frames by their 802.11 type."""
+        kinds = {key: np.concatenate([_kinds(*own) for own in parts]) for key, parts in self._framing[0].items()}
+        return {key: {KINDS[kind]: len(rows) for kind, rows in split_by(own)} for key, own in kinds.items()}
+
+    def why_no_frames(self) -> str:
+        """What to say after the name of a capture that has packets but no stream."""
+        reasons = "; ".join(f"{count:,} x {reason}" for reason, count in Counter(self.unframed).most_common(3))
+        return f"has no usable CSI or scan in its packets: {reasons}."
+
     def streams(self) -> list[Stream]:
         """One stream for each transmitter and layout, the longest first."""
         return [_stream(*key, parts) for key, parts in self._framing[0].items()]
@@ -112,6 +123,8 @@ def _records(parts: Parts) -> list[Ints]:
 
 def _places(records: list[Ints]) -> list[Ints]:
     """Where the items of each array fall when all are merged in ascending order."""
+    if len(records) == 1 and (records[0][1:] > records[0][:-1]).all():
+        return [np.arange(len(records[0]))]
     merged = np.sort(np.concatenate(records))
     return [np.searchsorted(merged, part) for part in records]
 
@@ -120,15 +133,23 @@ def _stream(transmitter: str, layout: Layout, parts: Parts) -> Stream:
     length = _length(parts)
     csi = np.empty((length, layout.chains, len(layout.subcarriers)), np.complex64)
     rssi, time_ns = np.empty((length, parts[0][1].rssi.shape[1]), np.float32), np.empty(length, np.int64)
-    places, kind = _places(_records(parts)), np.full(length, UNKNOWN_KIND, np.uint8)
-    for place, (group, frames) in zip(places, parts, strict=True):
+    kind = np.full(length, UNKNOWN_KIND, np.uint8)
+    for place, (group, frames) in zip(_places(_records(parts)), parts, strict=True):
         rssi[place], time_ns[place] = frames.rssi, group.fields["time_ns"][frames.rows[:, 0]]
-        if "frame_control" in group.fields:
-            kind[place] = group.fields["frame_control"][frames.rows[:, 0]] >> 2 & 3
+        kind[place] = _kinds(group, frames)
         for start in range(0, len(place), BLOCK):
-            values = group.format.values(group.codes[frames.rows[start : start + BLOCK]])
+            values = group.format.values(group.codes.take(frames.rows[start : start + BLOCK], axis=0))
             values = values.reshape(len(values), layout.chains, -1)
             if frames.bins is not None:
-                values = np.where(frames.bins >= 0, values[..., frames.bins], 0)
+                values = values.take(frames.bins, axis=-1)
+                values[..., frames.bins < 0] = 0
+            undo_rotation(values, layout, frames.rotation)
             csi[place[start : start + BLOCK]] = values
     return Stream(transmitter, layout, csi, rssi, time_ns, kind)
+
+
+def _kinds(group: Packets, frames: Frames) -> Ints:
+    """Each frame's index into KINDS."""
+    if "frame_control" not in group.fields:
+        return np.full(len(frames.rows), UNKNOWN_KIND)
+    return group.fields["frame_control"][frames.rows[:, 0]] >> 2 & 3

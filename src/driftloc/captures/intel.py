@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftloc.arrays import Complexes, Ints
-from driftloc.captures.packets import Fields, Frames, Packets, commonest, from_pairs, split_by
-from driftloc.captures.records import MicrosecondClock, SizedScanner, gather, keep, record_type
+from driftloc.captures.packets import EMPTY, Fields, Frames, Packets, commonest, from_pairs, split_by
+from driftloc.captures.records import MicrosecondClock, SizedScanner, bit_fields, gather, keep, record_type
 from driftloc.captures.stream import Layout
 
 CSI_CODE, CSI_AT = 0xBB, 23
@@ -59,14 +59,14 @@ SIGNATURE = re.compile(
 
 @dataclass(frozen=True)
 class Intel:
-    """Codes are [packets, receivers, 30, streams, 2], the receivers in the order of the antennas A, B, C."""
+    """Codes are [packets, receivers, streams, 30, 2], the receivers in the order of the antennas A, B, C."""
 
     receivers: int
     streams: int
     name: str = "intel5300"
 
     def values(self, codes: Ints) -> Complexes:
-        return from_pairs(codes).swapaxes(-1, -2)
+        return from_pairs(codes)
 
     def antenna_sets(self, packets: Packets) -> Ints:
         """A bit for each of the antennas that a packet was received on [packets]."""
@@ -80,7 +80,7 @@ class Intel:
         in_use = self.antenna_sets(packets)
         rows, filled = np.arange(len(packets)), np.any(packets.codes.reshape(len(packets), -1), axis=1)
         rows, filled = keep(in_use == commonest(in_use), OTHER_ANTENNAS, unframed, rows, filled)
-        (rows,) = keep(filled, "empty", unframed, rows)
+        (rows,) = keep(filled, EMPTY, unframed, rows)
         for wide, chosen in split_by(fields["rate"][rows] & RATE_40_MHZ):
             size = 128 if wide else 64
             layout = Layout(size, SUBCARRIERS[size], SUBCARRIERS[size], self.receivers, self.streams, 127.0)
@@ -118,7 +118,9 @@ class IntelScanner(SizedScanner):
             alike = gather(data, starts[rows], HEAD)
             fields |= {name: alike[name] for name in HEAD.names or () if name not in ("size", "code", "csi_bytes")}
             fields |= _wsr_fields(gather(data, starts[rows], WSR_HEAD)) if is_wsr else {}
-            codes = _unpack(data, starts[rows] + is_wsr * WSR_BYTES, kind, fields["antenna_selection"])
+            codes = unpack(
+                data, starts[rows] + CSI_AT + is_wsr * WSR_BYTES, receivers, streams, alike["antenna_selection"]
+            )
             groups.append(Packets(kind, fields, codes))
         return groups, used
 
@@ -129,31 +131,19 @@ def _wsr_fields(heads: NDArray[np.void]) -> Fields:
     return {"time_ns": microseconds * 1000, "mac": heads["mac"] >> 16, "sequence": heads["sequence"]}
 
 
-def _unpack(data: bytes, starts: Ints, kind: Intel, selection: Ints) -> Ints:
-    """int8 [packets, receivers, 30, streams, 2] from a bit stream that skips 3 bits before each subcarrier."""
-    chains = kind.receivers * kind.streams
-    raw = gather(data, starts + CSI_AT, ("u1", 60 * chains + 12))
-    firsts, shifts = _bit_positions(chains)
-    # Shifts every byte into place where it lies, which leaves a few spare bytes between subcarriers.
-    aligned = raw[:, 1:].astype(np.uint16)
-    aligned <<= 8
-    aligned |= raw[:, :-1]
-    aligned *= 256 >> shifts
-    aligned >>= 8
-    codes = aligned.astype(np.int8)
-    # Opaque items are copied whole: first a subcarrier's values, then a receive chain's.
-    shape = len(raw), codes.shape[1] - 2 * chains + 1
-    windows: Ints = np.ndarray(shape, f"V{2 * chains}", codes, 0, codes.strides)
-    by_chain = np.ascontiguousarray(windows[:, firsts]).view(f"V{2 * kind.streams}").reshape(len(raw), 30, -1)
-    by_antenna = by_chain[np.arange(len(raw))[:, None], :, np.argsort(_antennas(kind.receivers)[selection])]
-    return np.ascontiguousarray(by_antenna).view(np.int8).reshape(len(raw), kind.receivers, 30, kind.streams, 2)
+def unpack(data: bytes, starts: Ints, receivers: int, streams: int, selection: Ints) -> Ints:
+    """int8 [packets, receivers, streams, 30, 2], in the order of the antennas that each `selection` byte names."""
+    pairs = bit_fields(data, starts, _bit_positions(receivers, streams)).astype("<u2", order="C")
+    by_chain = pairs.reshape(-1, streams * 30)
+    order = np.argsort(_antennas(receivers)[selection]) + receivers * np.arange(len(starts))[:, None]
+    return by_chain.take(order, axis=0).view(np.int8).reshape(len(starts), receivers, streams, 30, 2)
 
 
 @cache
-def _bit_positions(chains: int) -> tuple[Ints, Ints]:
-    """The first byte of each subcarrier, and the bit at which the value in each byte but the last starts."""
-    firsts, shifts = np.divmod(3 + np.arange(30) * (16 * chains + 3), 8)
-    return firsts, np.repeat(shifts, np.diff(firsts, append=60 * chains + 11)).astype(np.uint16)
+def _bit_positions(receivers: int, streams: int) -> Ints:
+    """Of each pair, by chain and then subcarrier. The stream skips 3 bits before each subcarrier."""
+    chains = receivers * streams
+    return (3 + np.arange(30) * (16 * chains + 3) + 16 * np.arange(chains)[:, None]).ravel()
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from driftloc.arrays import Complexes, Ints
 from driftloc.captures.grids import trusted_bins
 from driftloc.captures.nexmon_frames import assemble
-from driftloc.captures.packets import Fields, Frames, Packets, from_pairs, split_by
+from driftloc.captures.packets import Fields, Frames, Packets, from_pairs, split_by, to_pairs
 from driftloc.captures.records import gather, keep, record_type, view_or_gather
 
 OTHER_TRAFFIC = "not a CSI packet"
@@ -48,12 +48,9 @@ PLUS44 = Header(
 )
 GAIN70 = Header("gain70", 70, record_type(**_RSSI18, **_GAIN70, agc_gain=(66, "<i2")), overwrites_bins=True)
 UBILOCATE = Header("ubilocate", 18, record_type(**_common(4, 10, 12), counter=(16, "<u2")), trailer=128)
+HEADERS = MAGIC4, RSSI18, RSSI20, PLUS44, GAIN70, UBILOCATE
 # Only its length gives a datagram's header away. MAGIC4 shares RSSI18's, and has two more bytes of magic.
-BY_LENGTH = {
-    header.size + 4 * bins + header.trailer: (header, bins)
-    for header in (RSSI18, RSSI20, PLUS44, GAIN70, UBILOCATE)
-    for bins in WIDTH_CODES
-}
+BY_LENGTH = {header.size + 4 * bins + header.trailer: (header, bins) for header in HEADERS[1:] for bins in WIDTH_CODES}
 REFUSED_LENGTHS = {
     **dict.fromkeys((270, 526, 1034, 1038), "2018 extractor header, which is not supported (use nexmon_csi)"),
     18 + 4 * 512: "160 MHz CSI, which is not supported (capture at 80 MHz or less)",
@@ -103,7 +100,25 @@ class Nexmon:
         status_bins = (28, 29, 30) if self.bins == 64 else (0, 1, 2)
         full_scale = INT16_FULL_SCALE if self.numbers == INT16 else None
         lost = status_bins if self.header.overwrites_bins else ()
-        return assemble(packets, 2**32 - 2**self.numbers.exponent_bits, full_scale, lost, unframed)
+        found = assemble(packets, 2**32 - 2**self.numbers.exponent_bits, full_scale, lost, unframed)
+        is_ordered = self.header is not MAGIC4 or self.numbers != INT16
+        return found if is_ordered else (replace(frames, rotation="either way") for frames in found)
+
+    @classmethod
+    def named(cls, name: str, bins: int) -> "Nexmon":
+        every = (cls(header, numbers, bins) for header in HEADERS for numbers in NUMBERS)
+        return {own.name: own for own in every}[name]
+
+    def codes(self, csi: Complexes) -> NDArray[Any]:
+        """The inverse of `values`."""
+        if self.numbers == INT16:
+            return to_pairs(csi)
+        magnitude_bits, exponent_bits = self.numbers.magnitude_bits, self.numbers.exponent_bits
+        parts = np.array([csi.real, csi.imag])
+        exponent = np.frexp(np.abs(parts).max(axis=0))[1] - magnitude_bits - FLOAT_GAIN_BITS
+        exponent = np.maximum(exponent, -(2 ** (exponent_bits - 1)))
+        real, imag = np.ldexp(np.abs(parts), -exponent - FLOAT_GAIN_BITS).astype(int) | (parts < 0) << magnitude_bits
+        return ((real << magnitude_bits + 1 | imag) << exponent_bits | exponent % 2**exponent_bits).astype(np.uint32)
 
 
 def decode(

@@ -7,10 +7,13 @@ import numpy as np
 
 from driftloc.arrays import Ints
 from driftloc.captures.grids import fft_layout, fft_order, trusted_bins
-from driftloc.captures.packets import Frames, Packets, commonest, known_dbm, split_by
+from driftloc.captures.packets import EMPTY, Frames, Packets, commonest, known_dbm, split_by
 from driftloc.captures.subbands import find_subbands
 
 BLOCK = 512  # Frames whose values are in memory at once.
+NOT_SENT = "a spatial stream that was not sent (ask for fewer with makecsiparams -N)"
+DEAD_CORE = "a core whose values are all zero (leave it out with makecsiparams -C)"
+INCOMPLETE = "frame with a core or stream missing (ask for fewer with makecsiparams -C and -N, or send more slowly)"
 
 
 def assemble(
@@ -22,7 +25,8 @@ def assemble(
     """
     bins, fields = packets.codes.shape[1], packets.fields
     words = packets.codes.reshape(len(packets), -1).view("<u4")
-    for rows in _whole_frames(packets, unframed):
+    for whole in _whole_frames(packets, unframed):
+        rows = _live_cores(whole, words, value_bits, unframed)
         shapes = []
         for block in np.split(rows, range(BLOCK, len(rows), BLOCK)):
             sizes, centres = np.full(len(block), bins), np.zeros(len(block), int)
@@ -33,7 +37,7 @@ def assemble(
             shapes.append(np.ravel_multi_index((sent, sizes, centres % bins), (9, bins + 1, bins)))
         for shape, chosen in split_by(np.concatenate(shapes)):
             streams, size, centre = map(int, np.unravel_index(shape, (9, bins + 1, bins)))
-            unframed["empty, or a spatial stream that was not sent"] += rows[chosen, :, streams:].size
+            unframed[NOT_SENT if streams else EMPTY] += rows[chosen, :, streams:].size
             if streams == 0:
                 continue
             cropped = size < bins
@@ -68,9 +72,19 @@ def _whole_frames(packets: Packets, unframed: Counter[str]) -> Iterator[Ints]:
     # Streams count up from the first that was asked for: a frame with a hole in them lost a packet.
     counted = streams // (1 << int(stream.min()))
     whole = (cores == usual) & (sizes == usual.bit_count() * np.bitwise_count(streams)) & (counted & counted + 1 == 0)
-    unframed["frame with a core or stream missing"] += int(sizes[~whole].sum())
+    unframed[INCOMPLETE] += int(sizes[~whole].sum())
     for size, chosen in split_by(sizes[whole]):
         yield order[firsts[whole][chosen, None] + np.arange(size)].reshape(len(chosen), usual.bit_count(), -1)
+
+
+def _live_cores(rows: Ints, words: Ints, value_bits: int, unframed: Counter[str]) -> Ints:
+    """Rows [frames, cores, streams] without the cores that are silent in most frames where another is not."""
+    if rows.shape[1] == 1:
+        return rows
+    lit = (np.bitwise_or.reduce(words, axis=1, where=trusted_bins(words.shape[1])) & value_bits != 0)[rows[:, :, 0]]
+    live = 2 * lit.sum(axis=0) >= lit.any(axis=1).sum()
+    unframed[DEAD_CORE] += rows[:, ~live].size * int(live.any())
+    return rows[:, live] if live.any() else rows
 
 
 def _frame_numbers(mac: Ints, sequence: Ints, chain: Ints) -> Ints:

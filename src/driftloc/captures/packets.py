@@ -10,9 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftloc.arrays import Complexes, Floats, Ints
+from driftloc.captures.rotation import Rotation
 from driftloc.captures.stream import Layout
 
 Fields = dict[str, NDArray[Any]]
+NO_ADDRESS = -1
+UNTIMED_NS = 10_000_000  # Between packets that have no time.
+EMPTY = "every value is zero (restart the radio's CSI extraction; if that does not help, use other firmware)"
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,14 @@ class Frames:
     rows: the packets of each frame [frames, packets per frame], in chain order.
     rssi: dBm [frames, 1 or receivers].
     bins: the stored position of each of the layout's subcarriers (-1 for none), or None if they are as stored.
+    rotation: what the values keep of the transmitter's tone rotation.
     """
 
     layout: Layout
     rows: Ints
     rssi: Floats
     bins: Ints | None = None
+    rotation: Rotation = "kept"
 
 
 class Format(Protocol):
@@ -48,7 +54,7 @@ class Packets:
     """Packets of one format, in arrival order.
 
     fields: header fields, each [packets]. Every format has `record` (the position among the file's records, from 0),
-        `time_ns` and, if it names the transmitter, `mac` as a 48-bit integer or `ap` as text.
+        `time_ns` and, if it names the transmitter, `mac` as a 48-bit integer (or NO_ADDRESS) or `ap` as text.
     codes: the integers that the radio wrote [packets, ...].
     """
 
@@ -73,8 +79,10 @@ class Packets:
             return aps.tolist(), which
         if "mac" not in self.fields:
             return [self.format.name], np.zeros(len(self), np.intp)
-        macs, which = np.unique(self.fields["mac"], return_inverse=True)
-        return [mac.to_bytes(6).hex(":") for mac in macs.tolist()], which
+        macs, which = self.fields["mac"][:1], np.zeros(len(self), np.intp)
+        if (self.fields["mac"] != macs).any():
+            macs, which = np.unique(self.fields["mac"], return_inverse=True)
+        return [self.format.name if mac == NO_ADDRESS else mac.to_bytes(6).hex(":") for mac in macs.tolist()], which
 
     def columns(self) -> Fields:
         """The fields, with the transmitter as text."""
@@ -100,6 +108,11 @@ def join(pieces: list[Packets]) -> Packets:
 def from_pairs(codes: Ints) -> Complexes:
     """Integer (real, imaginary) pairs [..., 2] as complex64 [...]."""
     return codes.astype(np.float32, order="C").view(np.complex64)[..., 0]
+
+
+def to_pairs(csi: Complexes) -> Ints:
+    """The inverse, as int16."""
+    return np.stack([csi.real, csi.imag], axis=-1).astype(np.int16)
 
 
 def known_dbm(rssi: NDArray[Any]) -> Floats:

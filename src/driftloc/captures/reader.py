@@ -5,37 +5,43 @@ import io
 import os
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from driftloc.captures import esp32, intel, pcap, scans
+from driftloc.captures import atheros, esp32, feitcsi, intel, npz, parquet, pcap, picoscenes, scans
 from driftloc.captures.capture import Capture
+from driftloc.captures.esp32_lines import MARKER
 from driftloc.captures.packets import Format, Packets, join
-from driftloc.captures.records import Scanner
+from driftloc.captures.records import Scanner, check_size
+from driftloc.captures.text import opening_text
 from driftloc.errors import DriftlocError
 
-MAX_BYTES = 4 << 30
-MAX_EXPANSION = 100  # Real captures shrink by a factor of 2 to 5 under gzip.
-FREE_EXPANSION_BYTES = 64 << 20
 CHUNK_BYTES = 2 << 20
 RECOGNITION_BYTES = 1 << 20
 UTF_16 = b"\xff\xfe", b"\xfe\xff"
 GZIP_MAGIC = b"\x1f\x8b"
 FORMATS = (
-    "Give a Nexmon pcap or pcapng, an ESP32 log, an Intel 5300 log, a table of time,ap,rssi or what iw scan prints."
+    "Give a capture of Nexmon, an ESP32, FeitCSI, PicoScenes or the Intel 5300 or Atheros tool, "
+    "scans (a table of time,ap,rssi or what iw scan prints), or save its CSI as an .npz."
 )
+FIRST_RECORD_BYTES = 64  # Within which a format without a file header shows what it is.
+BY_MAGIC: dict[bytes, Callable[[], Scanner]] = {
+    pcap.PCAPNG_MAGIC: pcap.PcapngScanner,
+    npz.MAGIC: npz.NpzScanner,
+    parquet.MAGIC: parquet.ParquetScanner,
+}
 OTHER_FILES = {
     (
-        b"PK\x03\x04",
         b"BZh",
         b"\xfd7zXZ",
         b"\x28\xb5\x2f\xfd",
         b"7z\xbc\xaf",
         GZIP_MAGIC,
     ): "compressed. Unpack it first.",
+    (b"MATLAB ", b"\x89HDF", b"\x93NUMPY"): "arrays in another format. Save them as an .npz: see docs/captures.md.",
     (b"version https://git-lfs",): "a Git LFS pointer. Fetch the capture with git lfs pull.",
 }
 
@@ -89,9 +95,7 @@ class Decoder:
 
     def finish(self) -> list[Packets]:
         if self._scanner is None and self._opening.startswith(UTF_16):
-            raise DriftlocError(
-                "it is UTF-16, as PowerShell's > writes. Save a text log as UTF-8; capture a pcap again."
-            )
+            raise DriftlocError(f"it is UTF-16 text in no known format. PowerShell's > spoils a pcap so. {FORMATS}")
         if self._scanner is None:
             raise DriftlocError(f"it is {'in no known format' if self._opening else 'empty'}. {FORMATS}")
         return self._scanner.finish()
@@ -140,8 +144,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[io.BufferedReader]:
 
 
 def _read(file: io.BufferedReader, size: int) -> Capture:
-    if size > MAX_BYTES:
-        raise _too_large()
+    check_size(size, 0)
     decoder, pieces, cut = Decoder(), [], False
     try:
         for chunk in chunks(file, size):
@@ -161,10 +164,7 @@ def chunks(file: io.BufferedReader, size: int) -> Iterator[bytes]:
     total = 0
     for chunk in _unzipped(file) if file.peek(2).startswith(GZIP_MAGIC) else _plain(file, size):
         total += len(chunk)
-        if total > MAX_BYTES:
-            raise _too_large()
-        if size and total > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * size):
-            raise DriftlocError(f"it expands over {MAX_EXPANSION} times, as no capture does. Unpack it first.")
+        check_size(total, size)
         yield chunk
 
 
@@ -189,21 +189,37 @@ def _unzipped(file: io.BufferedReader) -> Iterator[bytes]:
     yield bytes(chunk)
 
 
-def _too_large() -> DriftlocError:
-    return DriftlocError(f"it holds more than {MAX_BYTES >> 30} GiB. Split it, for example with editcap -c.")
-
-
 def _recognise(opening: bytes) -> Scanner | None:
     if opening[:4] in pcap.PCAP_MAGICS:
         return pcap.PcapScanner(opening[:4])
-    if opening.startswith(pcap.PCAPNG_MAGIC):
-        return pcap.PcapngScanner()
+    if opening[:4] in BY_MAGIC:
+        return BY_MAGIC[opening[:4]]()
     for magics, description in OTHER_FILES.items():
         if opening.startswith(magics):
             raise DriftlocError(f"it is {description}")
     if opening.startswith(UTF_16):
-        return scans.recognise(opening)
-    marker = opening.find(esp32.MARKER, 0, RECOGNITION_BYTES) if not intel.SIGNATURE.match(opening) else -1
-    if intel.SIGNATURE.search(opening, 0, RECOGNITION_BYTES if marker < 0 else marker):
+        return _text_scanner(opening)
+    if scanner := _record_scanner(opening, FIRST_RECORD_BYTES):
+        return scanner
+    marker = opening.find(MARKER, 0, RECOGNITION_BYTES)
+    end = RECOGNITION_BYTES if marker < 0 else marker
+    scanner = _record_scanner(opening, end) if opening.find(b"\0", 0, end) >= 0 else None
+    return scanner or (esp32.Esp32Scanner() if marker >= 0 else _text_scanner(opening))
+
+
+def _record_scanner(opening: bytes, end: int) -> Scanner | None:
+    """By a record before `end`."""
+    if opening.find(picoscenes.MAGIC, 0, end) >= 0:
+        return picoscenes.PicoScanner()
+    if intel.SIGNATURE.search(opening, 0, end):
         return intel.IntelScanner()
-    return esp32.Esp32Scanner() if marker >= 0 else scans.recognise(opening)
+    if feitcsi.find(opening, 0, end) is not None:
+        return feitcsi.FeitScanner()
+    return atheros.recognise(opening, end)
+
+
+def _text_scanner(opening: bytes) -> Scanner | None:
+    """A log's header can pass for that of scans, and a table of scans can have a column named data."""
+    text, encoding = opening_text(opening)
+    (log, has_values), table = esp32.recognise(text, encoding), scans.recognise(text, encoding)
+    return (log or table) if has_values else (table or log)

@@ -1,5 +1,6 @@
 """Finds the records in bytes that arrive in pieces of any size."""
 
+import io
 import struct
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -10,7 +11,11 @@ from numpy.typing import DTypeLike, NDArray
 
 from driftloc.arrays import Ints
 from driftloc.captures.packets import Packets
+from driftloc.errors import DriftlocError
 
+MAX_BYTES = 4 << 30
+MAX_EXPANSION = 100  # Real captures shrink by a factor of 2 to 5 under gzip.
+FREE_EXPANSION_BYTES = 64 << 20
 DAMAGED = "damaged stretch of the file"
 LOOKBACK = 64  # Bytes kept while searching, in case a record's signature straddles two pieces.
 STREAK = 3  # Records of one size after which the next are tested at once,
@@ -64,12 +69,16 @@ class Scanner(ABC):
 
 
 class SizedScanner(Scanner):
-    """For records that state their own size: a `size_field` at `size_at`, which leaves out `overhead` bytes."""
+    """For records that state their own size: a `size_field` at `size_at`, which leaves out `overhead` bytes.
+
+    magic: what follows that field in every record.
+    """
 
     size_field: str
     size_at: int
     overhead: int
     largest: int
+    magic = b""
 
     @abstractmethod
     def search(self, data: bytes, at: int) -> int | None:
@@ -79,8 +88,8 @@ class SizedScanner(Scanner):
         """The starts of the whole records from `at` on, and the place to resume at."""
         read_size, size_at, overhead = struct.Struct(self.size_field).unpack_from, self.size_at, self.overhead
         runs: list[int] = []  # Start, step and count of each run of records of one size.
-        end, previous, streak = len(data), 0, 0
-        while at + overhead <= end:
+        end, previous, streak, magic, largest = len(data), 0, 0, self.magic, self.largest
+        while at + overhead + len(magic) <= end:
             if self.lost:
                 found = self.search(data, at)
                 if found is None:
@@ -88,7 +97,7 @@ class SizedScanner(Scanner):
                     break
                 at = found
             (size,) = read_size(data, at + size_at)
-            if not 0 < size <= self.largest:
+            if not 0 < size <= largest or (magic and not data.startswith(magic, at + overhead)):
                 self.lose_place()
                 at += 1
                 continue
@@ -110,6 +119,24 @@ class SizedScanner(Scanner):
         return origins.repeat(counts) + steps.repeat(counts) * np.arange(counts.sum()), at
 
 
+class WholeFileScanner(Scanner):
+    """For a file that cannot be read until it has ended."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._file = io.BytesIO()
+
+    def scan(self, data: bytes) -> tuple[list[Packets], int]:
+        return [], self._file.write(data)
+
+    def finish(self) -> list[Packets]:
+        self._file.seek(0)
+        return self.read(self._file)
+
+    @abstractmethod
+    def read(self, file: io.BytesIO) -> list[Packets]: ...
+
+
 class MicrosecondClock:
     """Unwraps a radio's 32-bit clock, which starts again every 71.6 minutes."""
 
@@ -124,6 +151,14 @@ class MicrosecondClock:
         unwrapped = start + np.cumsum(steps, dtype=np.int64)
         self.last = int(unwrapped[-1])
         return unwrapped * 1000
+
+
+def check_size(unpacked: int, packed: int) -> None:
+    """In bytes. `packed` is 0 if it is not known."""
+    if unpacked > MAX_BYTES:
+        raise DriftlocError(f"it holds more than {MAX_BYTES >> 30} GiB. Split it, for example with editcap -c.")
+    if packed and unpacked > max(FREE_EXPANSION_BYTES, MAX_EXPANSION * packed):
+        raise DriftlocError(f"it expands over {MAX_EXPANSION} times, as no capture does. Unpack it first.")
 
 
 def gather(data: bytes, starts: Ints, dtype: DTypeLike) -> NDArray[Any]:
@@ -142,6 +177,16 @@ def view_or_gather(data: bytes, starts: Ints, dtype: DTypeLike) -> NDArray[Any]:
     if len(steps) and 2 * len(starts) * np.dtype(dtype).itemsize > len(data) and (steps == steps[0]).all():
         return np.ndarray(len(starts), [("item", dtype)], data, starts[0], (steps[0],))["item"]
     return gather(data, starts, dtype)
+
+
+def bit_fields(data: bytes, starts: Ints, bits: Ints) -> Ints:
+    """uint32 [records, fields] whose low 25 bits are those from `bits` [fields] on, counted from each start."""
+    size = int(bits.max()) // 8 + 4
+    records = gather(data if starts[-1] + size <= len(data) else data + bytes(size), starts, f"V{size}")
+    everywhere: Ints = np.ndarray((len(starts), size - 3), "<u4", records, 0, (size, 1))
+    words = everywhere[:, bits // 8]
+    words >>= (bits % 8).astype(np.uint32)
+    return words
 
 
 def record_type(**fields: tuple[int, str]) -> np.dtype[Any]:

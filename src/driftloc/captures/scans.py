@@ -24,11 +24,11 @@ from driftloc.captures.capture import Capture
 from driftloc.captures.packets import Frames, Packets
 from driftloc.captures.records import Scanner
 from driftloc.captures.stream import RSSI_RANGE_DBM, Layout, Stream, scans_of
+from driftloc.captures.text import LONGEST_LINE, TITLE_LINES, cells_of
 from driftloc.errors import DriftlocError
 
 STALE_S = 8.0  # A scan of every channel takes about five. Systems go on listing an access point for thirty.
-STALE = f"readings over {STALE_S:.0f} s old"
-OPENING_BYTES, TITLE_LINES, LONGEST_LINE = 1 << 14, 50, 1 << 16
+STALE = f"readings over {STALE_S:.0f} s old (scan again, and not from the system's cache)"
 LATEST_S = 9e9  # Nanoseconds overflow beyond it.
 IW_PERIOD_S, IW_JITTER_S = 4.0, 0.5
 HEADINGS = {
@@ -133,7 +133,7 @@ class TableScanner(_TextScanner):
 
     def readings(self, lines: list[str], last: bool = False) -> Iterator[Reading]:
         for line in lines:
-            cells = _cells(line, self._separator)
+            cells = cells_of(line, self._separator)
             try:
                 time, ap, rssi = (cells[self._columns[name]] for name in REQUIRED)
                 age = cells[at] if (at := self._columns.get("age", len(cells))) < len(cells) else ""
@@ -198,19 +198,13 @@ def table_rows(readings: Packets, time_ns: int | None = None) -> bytes:
     return file.getvalue().encode()
 
 
-def recognise(opening: bytes) -> Scanner | None:
-    """A scanner, if the first bytes of a file are those of scans."""
-    from bs4 import UnicodeDammit  # It takes longer to load than most captures do to read.
-
-    # A character that is cut in two would hide the encoding.
-    whole_lines = opening[: (opening.rfind(b"\n", 0, OPENING_BYTES) + 2) // 2 * 2 or OPENING_BYTES]
-    found = UnicodeDammit(whole_lines, user_encodings=["utf-8", "cp1252", "latin-1"])
-    text, encoding = found.unicode_markup or "", found.original_encoding or "utf-8"
+def recognise(text: str, encoding: str) -> Scanner | None:
+    """A scanner, if the first lines of a file are those of scans."""
     if BSS.search(text):
         return IwScanner(encoding)
     for line in text.splitlines()[:TITLE_LINES]:
         for separator in ",;\t| ":
-            if _header(_cells(line, separator)):
+            if _header(cells_of(line, separator)):
                 return TableScanner(encoding, separator)
     return None
 
@@ -220,12 +214,6 @@ def ap_name(typed: str) -> str:
     """An address in one spelling. Any other name stays as it is."""
     name = typed.strip()
     return name.lower().replace("-", ":") if ADDRESS.fullmatch(name) else name
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    if '"' in line:
-        return next(csv.reader([line[:LONGEST_LINE].replace("\0", "")], delimiter=separator, skipinitialspace=True))
-    return line.split(None if separator == " " else separator)
 
 
 def _header(cells: list[str]) -> dict[str, int]:

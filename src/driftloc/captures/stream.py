@@ -21,16 +21,17 @@ STRANGERS = "strangers"
 MOST_READINGS = 200_000_000  # Scans times access points, in one capture.
 
 
-@stored("fft_size", "subcarriers", "occupied", "antennas", "streams", "full_scale")
+@stored("fft_size", "subcarriers", "occupied", "antennas", "streams", "full_scale", "has_phase")
 @dataclass(frozen=True)
 class Layout:
     """The subcarrier grid and antennas of a frame. It says nothing of the Wi-Fi channel.
 
-    fft_size: 64, 128 or 256 for a frame 20, 40 or 80 MHz wide.
+    fft_size: 64, 128, 256 or 512 for a frame 20, 40, 80 or 160 MHz wide.
     subcarriers: the signed index k of each stored bin, in storage order, null bins included.
     occupied: the k that carry a channel estimate, ascending.
     antennas, streams: a frame has receive antennas x spatial streams chains, the stream varying fastest.
     full_scale: the largest code of I or Q, or None where the format has no fixed rail.
+    has_phase: false where only amplitudes were saved.
     """
 
     fft_size: int
@@ -39,6 +40,7 @@ class Layout:
     antennas: int = 1
     streams: int = 1
     full_scale: float | None = None
+    has_phase: bool = True
 
     @property
     def chains(self) -> int:
@@ -59,7 +61,8 @@ class Layout:
         if self == SCAN_LAYOUT:
             return "RSSI alone"
         megahertz = self.fft_size * SUBCARRIER_SPACING_HZ / 1e6
-        return f"{megahertz:.0f} MHz, {len(self.occupied)} subcarriers, {self.antennas}x{self.streams} antennas"
+        shape = f"{megahertz:.0f} MHz, {len(self.occupied)} subcarriers, {self.antennas}x{self.streams} antennas"
+        return shape if self.has_phase else f"{shape}, amplitudes alone"
 
 
 SCAN_LAYOUT = Layout(0, (), ())
@@ -70,7 +73,7 @@ class Stream:
     """Frames in arrival order.
 
     transmitter: a lower-case MAC address, or a fixed name where the format records none.
-    csi: complex64 raw codes [frames, chains, stored bins].
+    csi: complex64 codes [frames, chains, stored bins], without the transmitter's tone rotation.
     rssi: float32 dBm [frames, 1 or antennas]; NaN where the packet has none.
     time_ns: int64 [frames], on the radio's or the host's clock. In a take, from its first frame.
     kind: each frame's index into KINDS [frames], where the format records it.

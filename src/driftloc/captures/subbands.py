@@ -1,8 +1,8 @@
 """Finds the part of a 40 or 80 MHz capture that each frame fills. No header records it.
 
 A narrow frame leaves the rest of the band at the noise level. So can a fade, but a fade is smooth across
-subcarriers. A frame is therefore narrow only if the rest is weak and either the drop at the frame's edge is
-a cliff, or what lies beyond is noise, with no correlation between neighbouring bins.
+subcarriers, and noise has no correlation between neighbouring bins. A frame is therefore narrow if it is smooth and
+each 20 MHz of the rest is plainly noise, or if the rest is weak and is either noisy or starts with a cliff.
 """
 
 from functools import cache
@@ -15,6 +15,7 @@ from driftloc.captures.grids import EXTENT, LEGACY_EDGE, fft_order, trusted_bins
 WEAK = 10 ** (-8 / 10)  # Power of the rest against the frame's.
 CLIFF = 10 ** (-15 / 10)  # The same, for the few bins on either side of the frame's edges.
 NOISE_CORRELATION = 0.45
+PLAIN_NOISE, SMOOTH = 0.33, 0.5  # Over 50 bins, noise correlates by about 0.12.
 EDGE_BINS = 4
 NOTCH = 10 ** (-10 / 10)  # Power between the copies of a duplicated legacy frame against the power beside it.
 
@@ -31,16 +32,19 @@ def find_subbands(csi: Complexes, primary: Ints) -> tuple[Ints, Ints]:
     power = (csi.real**2 + csi.imag**2).sum(axis=1)
     products = csi * np.roll(csi, 1, axis=-1).conj()
 
-    def is_noise(mask: Bools) -> Bools:
-        return np.abs(products @ (mask & np.roll(mask, 1))).sum(axis=1) <= NOISE_CORRELATION * (power @ mask)
+    def correlation(mask: Bools) -> Floats:
+        return np.abs(products @ (mask & np.roll(mask, 1))).sum(axis=1) / (power @ mask + 1e-30)
 
+    by_channel = np.array([correlation(_narrow_masks(bins, 64, centre)[0]) for centre in _centres(bins, 64)])
     sizes, centres = np.full(len(csi), bins), np.zeros(len(csi), int)
     for size in (128, 64)[bins == 128 :]:
         for centre in _centres(bins, size):
             inside, outside, inner_edge, outer_edge = _narrow_masks(bins, size, centre)
             weak = _mean(power, outside) < WEAK * _mean(power, inside)
             cliff = _mean(power, outer_edge) < CLIFF * _mean(power, inner_edge)
-            narrow = weak & (cliff | is_noise(outside))
+            filled = np.abs(np.array(_centres(bins, 64)) - centre) < size // 2
+            plain = (by_channel[filled] > SMOOTH).all(axis=0) & (by_channel[~filled] < PLAIN_NOISE).all(axis=0)
+            narrow = plain | (weak & (cliff | (correlation(outside) <= NOISE_CORRELATION)))
             sizes[narrow], centres[narrow] = size, centre
     for size in (256, 128)[bins == 128 :]:
         for centre in _centres(bins, size):
@@ -49,7 +53,7 @@ def find_subbands(csi: Complexes, primary: Ints) -> tuple[Ints, Ints]:
             sizes[duplicated], centres[duplicated] = 64, centre - 32
     # A frame that reached the primary channel is cropped to it, even where a copy on another is stronger.
     for position, centre in enumerate(_centres(bins, 64)):
-        centres[(sizes == 64) & (primary == position) & ~is_noise(_narrow_masks(bins, 64, centre)[0])] = centre
+        centres[(sizes == 64) & (primary == position) & (by_channel[position] > NOISE_CORRELATION)] = centre
     return sizes, centres
 
 

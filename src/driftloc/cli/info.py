@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from driftloc.errors import DriftlocError
+
 if TYPE_CHECKING:
     from driftloc.captures.capture import Capture
 
@@ -13,17 +15,20 @@ LISTED = 12
 
 
 def info(
-    capture: Annotated[Path, typer.Argument(help="A Nexmon pcap or pcapng, an ESP32 or Intel 5300 log, or scans.")],
+    capture: Annotated[Path, typer.Argument(help="A capture of CSI, or scans. Its content tells its format.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Show what a capture holds, and what could not be read."""
+    """Show what a capture holds, and what could not be read. Exits with 1 if it gives no frame."""
     from driftloc.captures.reader import read_capture
 
-    summary = {"file": str(capture), **summarise(read_capture(capture))}
+    summary = {"file": str(capture), **summarise(decoded := read_capture(capture))}
     typer.echo(json.dumps(summary) if as_json else "\n".join(describe(summary)))
+    if not summary["streams"]:
+        raise DriftlocError(f"{capture} {decoded.why_no_frames()}")
 
 
 def summarise(capture: "Capture") -> dict[str, Any]:
+    kinds = capture.kind_counts()
     times = [group.fields["time_ns"] for group in capture.groups]
     return {
         "formats": sorted({group.format.name for group in capture.groups}),
@@ -34,7 +39,12 @@ def summarise(capture: "Capture") -> dict[str, Any]:
         "duration_s": (max(int(time.max()) for time in times) - min(int(time.min()) for time in times)) / 1e9,
         "transmitters": capture.transmitters,
         "streams": [
-            {"transmitter": transmitter, "layout": str(layout), "frames": frames}
+            {
+                "transmitter": transmitter,
+                "layout": str(layout),
+                "frames": frames,
+                "kinds": kinds.get((transmitter, layout), {}),
+            }
             for (transmitter, layout), frames in capture.frame_counts().items()
         ],
         "unframed": capture.unframed,
@@ -51,7 +61,9 @@ def describe(summary: dict[str, Any]) -> list[str]:
     sections = {
         "Skipped records": summary["skipped_reasons"],
         "Packets by transmitter": summary["transmitters"],
-        "Frames": {f"{row['transmitter']}  {row['layout']}": row["frames"] for row in summary["streams"]},
+        "Frames": {
+            f"{row['transmitter']}  {row['layout']}{_kinds(row['kinds'])}": row["frames"] for row in summary["streams"]
+        },
         "Packets in no frame": summary["unframed"],
     }
     for title, counts in sections.items():
@@ -60,3 +72,7 @@ def describe(summary: dict[str, Any]) -> list[str]:
         if len(counts) > LISTED:
             lines.append(f"{'':>13}and {len(counts) - LISTED:,} more (see --json)")
     return lines
+
+
+def _kinds(counts: dict[str, int]) -> str:
+    return f" ({', '.join(f'{count:,} {kind}' for kind, count in counts.items())})" if len(counts) > 1 else ""

@@ -15,7 +15,8 @@ Sources = Annotated[
     list[str],
     typer.Argument(
         metavar="[NAME=]SOURCE...",
-        help="serial:DEVICE, scan:INTERFACE, udp://HOST:PORT, - or a named pipe, or a capture to replay. "
+        help="serial:DEVICE, scan:INTERFACE, udp://HOST:PORT, feitcsi://HOST, -, a named pipe, or a capture to "
+        "replay. "
         "NAME is a fixed receiver's.",
     ),
 ]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from driftloc.arrays import Floats
+from driftloc.captures.grids import PILOTS
 from driftloc.captures.stream import Layout, Stream
 from driftloc.options import option, section
 from driftloc.stats.alignment import Moments, coral
 
 ALIGNMENTS = {"none": "None", "mean": "Mean only", "coral": "CORAL"}
-PILOTS = {64: (7, 21), 128: (11, 25, 53), 256: (11, 39, 75, 103)}  # |k| by FFT size, in IEEE 802.11n and ac.
 MOST_PER_CLASS = 200
 MOST_PROJECTED = 300
 

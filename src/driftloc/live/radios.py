@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from itertools import cycle
 from threading import Event
 
-from driftloc.captures import esp32
+from driftloc.captures.esp32 import Esp32Scanner
+from driftloc.captures.esp32_lines import MARKER
 from driftloc.captures.reader import Decoder
 from driftloc.captures.scans import TABLE_HEADER, IwScanner, table_rows
 from driftloc.errors import DriftlocError
@@ -26,7 +27,7 @@ class SerialSource(ThreadedSource):
     """It waits for a port that is not there, or has gone. Without a `baud`, it tries each usual one until one reads."""
 
     def __init__(self, device: str, baud: int | None) -> None:
-        super().__init__(f"serial:{device}", Decoder(esp32.Esp32Scanner()))
+        super().__init__(f"serial:{device}", Decoder(Esp32Scanner()))
         self._device, self._bauds = device, cycle([baud] if baud else BAUDS)
         self._baud = next(self._bauds)
 
@@ -54,7 +55,7 @@ class SerialSource(ThreadedSource):
             while not stop.is_set():
                 yield (chunk := port.read(max(1, port.in_waiting)))
                 garbled = b"" if reads else garbled[-GARBLED_BYTES:] + chunk
-                if esp32.MARKER in garbled:
+                if MARKER in garbled:
                     self.trouble, reads = "", True
                 elif len(garbled) > GARBLED_BYTES and time.monotonic() - since > GARBLED_S:
                     self.trouble = "sends no CSI_DATA lines. Check its firmware, or give its speed as ?baud=N."

@@ -58,10 +58,7 @@ class Take:
     def _why_unknown(self, model: Model) -> str:
         capture = self.recordings[0].capture
         if not capture.frame_counts():
-            reasons = "; ".join(f"{count} {reason}" for reason, count in capture.unframed.items())
-            if isinstance(capture, ScanCapture):
-                return f"has only {reasons.partition(' ')[2]}. Scan again, and not from the system's cache."
-            return f"has no usable CSI in its packets ({reasons}). Restart the radio's CSI extraction, and retake it."
+            return capture.why_no_frames()
         if self.recordings[0].receiver and self.device is None:
             return "hears no device that the survey used. Name another with --device."
         if isinstance(capture, ScanCapture) or not model.csi_links:

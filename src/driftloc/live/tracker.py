@@ -55,6 +55,7 @@ class Tracker:
         self._place: Floats | None = None  # The fix that has yet to join the context.
         self._recent_log: Floats = np.zeros(len(area.cells))
         self._waited_s = 0.0
+        self._moving: bool | None = None
         self._motion: set[bool | None] = set()  # What has been known of it meanwhile.
 
     def update(self, posterior: Floats, elapsed_s: float, moving: bool | None = None) -> Floats:
@@ -68,10 +69,12 @@ class Tracker:
         self._recent_log += share * (np.log(posterior + FIX_FLOOR * self._flat) - self._recent_log)
         recent = softmax(self._recent_log)
         self._waited_s += elapsed_s
-        self._motion.add(moving)
+        # One that has just come to rest did so about where its latest fix on the move was.
+        stopped, self._moving = moving is False and self._moving is True, moving
+        self._motion.add(stopped or moving)
         if self._place is None:
             self._place, self._waited_s = recent, 0.0
-        elif self._waited_s >= self._params.new_place:
+        elif stopped or self._waited_s >= (self._params.new_fading if moving else self._params.new_place):
             shown = _chance_moved(self._place, recent, self._params) if None in self._motion else 0.0
             moved, resting, self._motion = 1.0 if True in self._motion else shown, self._motion == {False}, set()
             memory = self._params.rest_memory if resting else self._params.memory
@@ -84,7 +87,9 @@ class Tracker:
         kept = np.exp(-self._waited_s / memory_s)
         context = self._context
         if moved > 0:
-            walked = self._diffusion.spread(_product(context, place), self._params.speed * self._waited_s)
+            # A walker keeps a direction for a while, so short steps must add up to as much as one long step.
+            seconds = np.sqrt(self._waited_s * max(self._waited_s, self._params.new_place))
+            walked = self._diffusion.spread(_product(context, place), self._params.speed * seconds)
             context = context + moved * (walked - context)
         return kept * context + (1 - kept) * self._flat
 

@@ -1,29 +1,31 @@
-"""A UDP port that takes Nexmon's datagrams, or the lines of an ESP32."""
+"""A UDP port that takes the datagrams of Nexmon, FeitCSI or PicoScenes, or the lines of an ESP32."""
 
 import socket
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from queue import Full
 from threading import Event
 
-from driftloc.captures import esp32, nexmon
+from driftloc.captures import feitcsi, nexmon, picoscenes
+from driftloc.captures.esp32_lines import MARKER
 from driftloc.captures.pcap import DATAGRAMS_HEADER, datagram_record
 from driftloc.errors import DriftlocError
 from driftloc.live.inbox import POLL_S, Inbox
 from driftloc.live.sources import Source
 
-DATAGRAM_BYTES = 8192  # More than any CSI datagram, so that junk takes little room.
+LONGEST_BYTES, USUAL_BYTES = 1 << 16, 8192  # Only a record of 160 MHz is kept beyond that, so junk takes little room.
 WAITING_DATAGRAMS = 10_000
 SO_RXQ_OVFL = 40  # Linux attaches to each datagram the number that its buffer has dropped so far.
+FEITCSI_PORT = 8008
 SENDER_NS = 10 * 10**9  # After so long a silence, a board may come back under another address.
 OTHER_SENDER = "from a second board (give each receiver a port of its own)"
 
 
 class UdpSource(Source):
-    """The first datagram of either kind decides. Nexmon's have the time of their arrival."""
+    """The first datagram of any kind decides. Nexmon's have the time of their arrival."""
 
     def __init__(self, host: str, port: int) -> None:
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -43,7 +45,7 @@ class UdpSource(Source):
         self._inbox: Inbox[tuple[bytes, int, str]] = Inbox(WAITING_DATAGRAMS)
         self._skipped: Counter[str] = Counter()
         self._overflowed = self._lost_by_system = 0
-        self._nexmon = False
+        self._nexmon = self._records = False
         self._board: tuple[str, int] | None = None
 
     def chunks(self, stop: Event) -> Iterator[bytes]:
@@ -62,21 +64,73 @@ class UdpSource(Source):
             self._nexmon = True
             return DATAGRAMS_HEADER + datagram_record(payload, time_ns)
         is_free = self._board is None or time_ns - self._board[1] > SENDER_NS
-        if (is_free and esp32.MARKER in payload) or (self._board and sender == self._board[0]):
-            self._board = sender, time_ns
-            return payload + b"\n" * payload.endswith((b"]", b'"'))  # A relay may also split a line anywhere.
-        self._skipped[OTHER_SENDER if esp32.MARKER in payload else nexmon.OTHER_TRAFFIC] += 1
+        record = _record_in(payload)
+        is_csi = bool(record) or MARKER in payload
+        if (is_free and is_csi) or (self._board and sender == self._board[0]):
+            self._board, self._records = (sender, time_ns), self._records or bool(record)
+            if not self._records:
+                return payload + b"\n" * payload.endswith((b"]", b'"'))  # A relay may also split a line anywhere.
+            if record:
+                return record
+        self._skipped[OTHER_SENDER if is_csi and not is_free else nexmon.OTHER_TRAFFIC] += 1
         return b""
 
+    def _asking(self) -> AbstractContextManager[None]:
+        """Around the time for which datagrams are wanted."""
+        return nullcontext()
+
     def _receive(self, stop: Event) -> None:
-        with self._socket:
+        with self._socket, self._asking():
             while not stop.is_set():
                 try:
-                    payload, notes, _, sender = self._socket.recvmsg(DATAGRAM_BYTES, socket.CMSG_SPACE(4))
+                    payload, notes, _, sender = self._socket.recvmsg(LONGEST_BYTES, socket.CMSG_SPACE(4))
                     for _, _, count in notes:
                         self._lost_by_system = int.from_bytes(count, sys.byteorder)
+                    payload = payload if len(payload) <= USUAL_BYTES else _record_in(payload)
                     self._inbox.queue.put_nowait((payload, time.time_ns(), sender[0]))
                 except TimeoutError:
                     continue
                 except Full:
                     self._overflowed += 1
+
+
+class FeitSource(UdpSource):
+    """`feitcsi --udp-socket` sends its records to whoever has asked it to measure, with those `options`."""
+
+    def __init__(self, host: str, port: int, options: Mapping[str, str]) -> None:
+        try:
+            with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+                probe.connect((host, port))
+                own, self._tool = probe.getsockname()[0], probe.getpeername()
+        except (OSError, OverflowError, UnicodeError) as error:
+            raise DriftlocError(f"Cannot reach FeitCSI at {host}:{port} ({error}). Check the address.") from None
+        super().__init__(own, 0)
+        self.description = f"feitcsi://{host}:{port}"
+        self._command = " ".join(["feitcsi --mode measure", *(f"--{name} {own}" for name, own in options.items())])
+
+    def _as_saved(self, payload: bytes, time_ns: int, sender: str) -> bytes:
+        self.trouble = ""
+        return super()._as_saved(payload, time_ns, sender) if sender == self._tool[0] else b""
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        self.trouble = "has sent nothing. Start `feitcsi --udp-socket` there first, and check the frequency."
+        self._socket.sendto(self._command.encode(), self._tool)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                self._socket.sendto(b"stop", self._tool)
+
+
+def _record_in(payload: bytes) -> bytes:
+    """The whole record of FeitCSI or PicoScenes with which it ends, or nothing. A relay may put a header first."""
+    at = 0 if feitcsi.find(payload, 0, 64) == 0 else payload.rfind(picoscenes.MAGIC, 0, 64) - picoscenes.MAGIC_AT
+    overhead = (
+        picoscenes.MAGIC_AT if payload.startswith(picoscenes.MAGIC, at + picoscenes.MAGIC_AT) else feitcsi.HEAD_BYTES
+    )
+    return (
+        payload[at:]
+        if at >= 0 and at + overhead + int.from_bytes(payload[at : at + 4], "little") == len(payload)
+        else b""
+    )

@@ -6,6 +6,8 @@ that only fitting reads. Upkeep that it lacked has the first values that it had.
 
 from typing import Any
 
+import numpy as np
+
 from driftloc import archive
 from driftloc.schema import KIND, Tree, to_tree
 
@@ -38,7 +40,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
               "same_error": 0.15, "wide_traffic": 0.6, "most_visits": 48, "largest_offset_db": 20,
               "offset_nats": 2.0, "notable_db": 3.0, "gone_after": 6.0, "retake": 6, "fewest_retaken": 3},
     "tracker": {"speed": 0.8, "memory": 60.0, "smoothing": 0.7, "new_place": 2.0, "still": 0.01, "moved": 0.08,
-                "rest_memory": 60.0, "moving_say": 1.0},
+                "new_fading": 2.0, "rest_memory": 60.0, "moving_say": 1.0},
     "terms.map": {**_KRIGING, "directions": 8, "neighbours": 4, "burst_penalty": 4.0, "ridge": 0.01,
                   "selection_discount": 0.5, "degrees": 15.0, "blocks": _MULTIPATH, "fewest_packets": [1, 1]},
     "terms.rssi": {**_KRIGING, "degrees": 4.0, "step_db": 1.0, "fewest_visits": 6, "most_adopted": 32},
@@ -109,8 +111,18 @@ def _link(old: Tree, address: str) -> Tree:
     return {
         "name": old["names"][address],
         "layout": layout,
+        "rotation": _rotation(own["receiver"]),
         "steps": [{KIND: name, "params": OPTIONS[name] | options, **rest} for name, (options, rest) in steps.items()],
     }
+
+
+def _rotation(receiver: Tree) -> int:
+    """The covariance of the bins shows which way a Pi's firmware gave the quarter turn of a 40 MHz frame."""
+    above = int(np.searchsorted(receiver["subcarriers"], 0))
+    if receiver["layout"]["full_scale"] != 8191 or receiver["layout"]["fft_size"] != 128:
+        return 1
+    step = np.linalg.inv(receiver["precision"])[above, above - 1]
+    return -1 if -step.imag > 0.5 * abs(step) else 1
 
 
 def _terms(old: Tree) -> Tree:

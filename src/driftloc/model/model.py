@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from driftloc.arrays import Bools, Floats, Ints, plain
+from driftloc.captures.rotation import tone_rotation
 from driftloc.captures.stream import SCANS, STRANGERS, Layout, Stream
 from driftloc.model.estimate import estimate, radius
 from driftloc.model.fusion import Evidence, Fusion, SpotEvidence, gather, gather_spots
@@ -38,17 +39,24 @@ NO_POSITION = dict.fromkeys(("x", "y", "radius_90", "room_probability", "floor",
 """What stands for `Fix.figures` where there is no fix."""
 
 
-@stored("name", "layout", "steps")
+@stored("name", "layout", "steps", "rotation")
 @dataclass(frozen=True)
 class Link:
-    """The channel between the moving device and one fixed radio. steps: fitted, in the order in which they run."""
+    """The channel between the moving device and one fixed radio. steps: fitted, in the order in which they run.
+
+    rotation: 1 if they were fitted with the tone rotation left in, as those of format 1 were, or -1 if it was reversed.
+    """
 
     name: str
     layout: Layout
     steps: tuple[Step[Any, Any], ...] = ()
+    rotation: int = 0
 
     def observe(self, stream: Stream) -> Bursts:
-        return run_steps(self.steps, stream)[0]
+        if not self.rotation or (factor := tone_rotation(self.layout)) is None:
+            return run_steps(self.steps, stream)[0]
+        rotated = replace(stream, csi=stream.csi * (factor if self.rotation > 0 else factor.conj()))
+        return replace(run_steps(self.steps, rotated)[0], stream=stream)
 
     def adopting(self, bursts: Bursts) -> Bursts:
         """The features of another link's packets, had they been this one's. The two have one layout.

@@ -91,10 +91,11 @@ class TrackerParams:
     memory: float = option(60.0, "Seconds over which earlier places are forgotten, which ends a wrong lock.", gt=0)
     smoothing: float = option(0.7, "Seconds over which fixes are averaged, which is also the lag.", gt=0)
     new_place: float = option(2.0, "The least seconds in which a walker reaches a place whose errors are new.", gt=0)
+    new_fading: float = option(0.8, "The same while the CSI shows motion, when each fix averages over fading.", gt=0)
     still: float = option(0.01, "The squared Hellinger distance between fixes of a device at rest.", ge=0)
     moved: float = option(0.08, "The same, of one that is elsewhere.", gt=0)
     moving_say: float = option(0.5, "How much earlier places count while the CSI shows motion.", ge=0, le=1)
-    rest_memory: float = option(600.0, "In place of `memory`, while the fading shows the device to be at rest.", gt=0)
+    rest_memory: float = option(86400.0, "In place of `memory`, while the fading shows the device to be at rest.", gt=0)
     room_margin: tuple[float, float] = option(
         (0.3, 0.9), "By which another room must be likelier to gain on the one shown: on the move, and at rest."
     )

@@ -23,6 +23,7 @@ from driftloc.tally import Tally
 
 # Of CSI, in bursts that are described together. From 256 KiB on, NumPy reorders products, which changes their rounding.
 BATCH_VALUES = 32_000
+PHASE_BLOCKS = ("timing", "antenna_phase", "stream_phase", "stream_echoes", "crossed_phase")
 
 
 @section("features")
@@ -78,12 +79,13 @@ class Features(Step[Estimates, Bursts]):
         """The blocks of bursts of one length. Every argument starts with the axes [bursts, packets]."""
         fingerprints = [fingerprint_features(*burst, layout, self.params) for burst in zip(csi, weight, strict=True)]
         known = np.isfinite(rssi).sum(axis=1)
-        return {
+        blocks = {
             **burst_features(csi, weight, self.front_end, self.params),
             **{name: np.array([own[name] for own in fingerprints]) for name in fingerprints[0]},
             "amplitude": np.array([own.mean(axis=0) - own.mean() for own in spectra]),
             "rssi": np.where(known > 0, np.nansum(rssi, axis=1) / np.maximum(known, 1), np.nan),
         }
+        return {name: block for name, block in blocks.items() if layout.has_phase or name not in PHASE_BLOCKS}
 
     def apply(self, estimates: Estimates, measured: Tables) -> Bursts:
         return Bursts.from_tables(measured)

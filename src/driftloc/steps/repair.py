@@ -143,7 +143,9 @@ def _usable_bins(samples: Iterable[Complexes], layout: Layout, params: RepairPar
     if np.median(legacy) > 0.5:
         dead |= np.abs(layout.occupied) > LEGACY_EDGE
     chance = np.mean(near_copies)
-    return np.array(layout.occupied)[~dead], bool(chance < params.negligible_copies or np.mean(copies) > 4 * chance)
+    return np.array(layout.occupied)[~dead], layout.has_phase and bool(
+        chance < params.negligible_copies or np.mean(copies) > 4 * chance
+    )
 
 
 def _faults(raw: Complexes, csi: Complexes, columns: Ints, layout: Layout, finds_stuck: bool) -> tuple[Bools, Bools]:

@@ -75,6 +75,18 @@ def swaps(trial: Trial, setting: Setting, alone: Mapping[str, float]) -> dict[tu
     return found
 
 
+def mirrored(trial: Trial, pair: Sequence[str], trusted: Sequence[str]) -> tuple[str, ...]:
+    """The link whose move cannot be told from a swap of `pair`, if there is one.
+
+    Reflecting the site between two fixed radios swaps them and moves every other. Where one other is heard with
+    them, only retaken points tell the two readings apart. Undoing a swap is likelier than either.
+    """
+    others = tuple(name for name in trusted if name not in pair and trial.together[name] & set(pair))
+    retaken = {visit.cell for visit in trial.visits if visit.cell is not None and visit.heard.keys() & set(pair)}
+    settled = len(retaken) >= trial.params.fewest_retaken or trial.state.read_as.get(pair[0]) == pair[1]
+    return others if len(others) == 1 and set(pair) <= set(trusted) and not settled else ()
+
+
 def _neighbours(trial: Trial, link: str) -> list[str]:
     """The nearest links by whose maps it can be read."""
     own = trial.maps[link]

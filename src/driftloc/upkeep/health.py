@@ -7,7 +7,7 @@ import numpy as np
 
 from driftloc.model.model import Model
 from driftloc.model.state import MOST_EVIDENCE, Health, State
-from driftloc.upkeep.changes import Doubt, against, swaps
+from driftloc.upkeep.changes import Doubt, against, mirrored, swaps
 from driftloc.upkeep.evidence import Visit
 from driftloc.upkeep.offsets import best_setting
 from driftloc.upkeep.trial import Trial
@@ -33,6 +33,10 @@ def judge_links(model: Model, state: State, visits: Sequence[Visit]) -> tuple[di
         if not (doubted := [links for links, doubt in every.items() if doubt.most >= limit]):
             break
         worst = max(doubted, key=lambda links: every[links].whole)
+        twins = ((pair, mirrored(trial, pair, trusted)) for pair in doubted if len(pair) == 2)
+        if either := next(((*pair, *moved) for pair, moved in twins if moved and worst in (pair, moved)), ()):
+            # To act on the wrong one would mirror every answer. Each is only just suspect, so retakes can clear it.
+            worst, every[either] = either, Doubt(limit, limit)
         swapped = swapped or (worst if every[worst].swap >= limit else ())
         # They mislead about the others too, so those are judged again without them.
         for link in sorted(set(worst) & set(trusted)):
