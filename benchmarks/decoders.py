@@ -20,13 +20,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 HERE = Path(__file__).parent
-ROUNDS = 3
+ROUNDS = 5
 SLOW_PEER_SECONDS = 2  # A reader that has used this much CPU time is not given the remaining files.
 KINDS = ("Nexmon", "Intel", "ESP32", "Atheros", "PicoScenes 5300", "PicoScenes AX200")
 SAMPLES = dict(
     zip(KINDS[3:], ("atheros_little_endian.dat", "picoscenes_iwl5300.csi", "picoscenes_ax200.csi"), strict=True)
 )
-SAMPLE_BYTES = 20 << 20  # Each sample is repeated to about this size.
+SAMPLE_READS = 100
 READERS = {
     "read_capture": KINDS,
     "read_capture + .csi": KINDS,
@@ -161,12 +161,8 @@ def main() -> None:
         parser.error(f"{arguments.shared} must hold the surveys datasets/csu and datasets/polyu")
     with tempfile.TemporaryDirectory() as folder:
         inputs = {"Nexmon": pcaps, "Intel": logs, "ESP32": [write_esp32_log(Path(folder, "bare.csv"), "")]}
-        for kind, name in SAMPLES.items():
-            sample, inputs[kind] = (
-                (arguments.shared / "captures/other-radios" / name).read_bytes(),
-                [Path(folder, name)],
-            )
-            inputs[kind][0].write_bytes(sample * (SAMPLE_BYTES // len(sample)))
+        samples = arguments.shared / "captures/other-radios"
+        inputs |= {kind: [samples / name] * SAMPLE_READS for kind, name in SAMPLES.items()}
         # CSIKit needs the header line, and csiread fails on it.
         with_header = write_esp32_log(Path(folder, "headed.csv"), ESP32_HEADER)
         compare(inputs, {("CSIKit", "ESP32"): [with_header]}, peers_python(arguments.environment))

@@ -102,6 +102,10 @@ def unpack(data: bytes, starts: Ints, receivers: int, streams: int, tones: int) 
     chain = np.arange(receivers)[:, None] + receivers * np.arange(streams)
     words = bit_fields(data, starts, 20 * (chain[..., None] + chain.size * np.arange(tones)).ravel())
     # Each number goes to the top of its half of a word, from where one shift extends its sign.
-    halves = np.ascontiguousarray(words >> 4 & 0xFFC0 | words << 22).view(np.int16)
+    imaginary = words << 22
+    words >>= 4
+    words &= 0xFFC0
+    words |= imaginary
+    halves = np.ascontiguousarray(words).view(np.int16)
     halves >>= 6
     return halves.reshape(len(starts), receivers, streams, tones, 2)

@@ -11,7 +11,7 @@ from driftloc.captures.packets import Fields, Frames, Packets, split_by
 from driftloc.captures.rotation import undo_rotation
 from driftloc.captures.stream import KINDS, UNKNOWN_KIND, Layout, Stream
 
-BLOCK = 512  # Frames converted at once, which bounds the temporary arrays.
+BLOCK_VALUES = 1 << 18  # Converted at once, which bounds the temporary arrays.
 Parts = list[tuple[Packets, Frames]]
 
 
@@ -41,9 +41,16 @@ class Capture:
         """
         if len(self.groups) == 1:
             return self.groups[0].csi
-        parts = [group.csi for group in self.groups]
-        csi = np.full((len(self), *np.max([part.shape[1:] for part in parts], axis=0)), np.nan, np.complex64)
-        for rows, part in zip(_places([group.fields["record"] for group in self.groups]), parts, strict=True):
+        places = _places([group.fields["record"] for group in self.groups])
+        (_, most), *others = sorted(zip(places, self.groups, strict=True), key=lambda own: -len(own[0]))
+        # Spreading the commonest packets' codes over every row is far cheaper than moving their values.
+        is_most = np.ones(len(self), bool)
+        is_most[np.concatenate([rows for rows, _ in others])] = False
+        csi = most.format.values(most.codes.take(is_most.cumsum() - 1, axis=0))
+        for rows, part in ((rows, group.csi) for rows, group in others):
+            if any(growth := [max(0, own - size) for own, size in zip(part.shape, csi.shape, strict=True)]):
+                csi = np.pad(csi, [(0, size) for size in growth], constant_values=np.nan)
+            csi[rows] = np.nan
             csi[:, *(slice(size) for size in part.shape[1:])][rows] = part
         return csi
 
@@ -103,7 +110,7 @@ class Capture:
             names, which = group.transmitters()
             for frames in group.format.frames(group, unframed):
                 for index, chosen in split_by(which[frames.rows[:, 0]]):
-                    part = replace(frames, rows=frames.rows[chosen], rssi=frames.rssi[chosen])
+                    part = replace(frames, rows=frames.rows[chosen], rssi=frames.rssi.take(chosen, axis=0))
                     found[names[index], frames.layout].append((group, part))
         return dict(sorted(found.items(), key=lambda item: (-_length(item[1]), item[0][0]))), dict(+unframed)
 
@@ -125,27 +132,36 @@ def _places(records: list[Ints]) -> list[Ints]:
     """Where the items of each array fall when all are merged in ascending order."""
     if len(records) == 1 and (records[0][1:] > records[0][:-1]).all():
         return [np.arange(len(records[0]))]
-    merged = np.sort(np.concatenate(records))
-    return [np.searchsorted(merged, part) for part in records]
+    merged = np.sort(np.concatenate(records), kind="stable")
+    return [merged.searchsorted(part) for part in records]
 
 
 def _stream(transmitter: str, layout: Layout, parts: Parts) -> Stream:
     length = _length(parts)
     csi = np.empty((length, layout.chains, len(layout.subcarriers)), np.complex64)
     rssi, time_ns = np.empty((length, parts[0][1].rssi.shape[1]), np.float32), np.empty(length, np.int64)
-    kind = np.full(length, UNKNOWN_KIND, np.uint8)
+    kind = np.empty(length, np.uint8)
     for place, (group, frames) in zip(_places(_records(parts)), parts, strict=True):
         rssi[place], time_ns[place] = frames.rssi, group.fields["time_ns"][frames.rows[:, 0]]
         kind[place] = _kinds(group, frames)
-        for start in range(0, len(place), BLOCK):
-            values = group.format.values(group.codes.take(frames.rows[start : start + BLOCK], axis=0))
-            values = values.reshape(len(values), layout.chains, -1)
-            if frames.bins is not None:
-                values = values.take(frames.bins, axis=-1)
-                values[..., frames.bins < 0] = 0
-            undo_rotation(values, layout, frames.rotation)
-            csi[place[start : start + BLOCK]] = values
+        step = max(1, BLOCK_VALUES // csi[0].size)
+        for start in range(0, len(place), step):
+            values = _values(group, frames, frames.rows[start : start + step])
+            if len(values) == length and (place[1:] > place[:-1]).all():
+                csi = values
+            else:
+                csi[place[start : start + step]] = values
     return Stream(transmitter, layout, csi, rssi, time_ns, kind)
+
+
+def _values(group: Packets, frames: Frames, rows: Ints) -> Complexes:
+    """[frames, chains, bins] of some of the `frames`."""
+    values = group.format.values(group.codes.take(rows, axis=0)).reshape(len(rows), frames.layout.chains, -1)
+    if frames.bins is not None:
+        values = values.take(frames.bins, axis=-1)
+        values[..., frames.bins < 0] = 0
+    undo_rotation(values, frames.layout, frames.rotation)
+    return values
 
 
 def _kinds(group: Packets, frames: Frames) -> Ints:

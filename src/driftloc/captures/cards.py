@@ -7,10 +7,10 @@ from functools import cache
 
 import numpy as np
 
-from driftloc.arrays import Complexes, Ints
+from driftloc.arrays import Bools, Complexes, Ints
 from driftloc.captures import intel
-from driftloc.captures.grids import PILOTS, fft_layout, sent_subcarriers
-from driftloc.captures.packets import EMPTY, NO_ADDRESS, Fields, Frames, Packets, from_pairs, known_dbm
+from driftloc.captures.grids import PILOTS, sent_subcarriers
+from driftloc.captures.packets import EMPTY, NO_ADDRESS, Fields, Frames, Packets, from_pairs, is_filled, known_dbm
 from driftloc.captures.records import gather, keep, record_type
 from driftloc.captures.rotation import Rotation
 from driftloc.captures.stream import UNKNOWN_KIND, Layout
@@ -29,7 +29,7 @@ PADDED = {498: (242, 256), 2020: (996, 1024)}
 """At 160 MHz, the tones that firmware can insert between the halves."""
 UNKNOWN_TONES = "a number of tones that is not read (capture single-user frames of 802.11a to ax)"
 ANONYMOUS = "an ACK or CTS frame, which names no transmitter (capture data frames or beacons)"
-ACK_AND_CTS = (0xD4, 0xC4)
+ACK, CTS = 0xD4, 0xC4
 FRAME_HEAD = record_type(frame_control=(0, "u1"), mac=(10, ">u8"), sequence=(22, "<u2"))
 
 
@@ -69,9 +69,9 @@ class Card:
         rssi = np.column_stack(
             [fields[name] for name in (names if self.receivers > 1 and names[-1] in fields else ["rssi"])]
         )
-        rows, filled = np.arange(len(packets)), np.any(packets.codes.reshape(len(packets), -1), axis=1)
+        rows, filled = np.arange(len(packets)), is_filled(packets.codes)
         if "frame_control" in fields:
-            rows, filled = keep(~np.isin(fields["frame_control"], ACK_AND_CTS), ANONYMOUS, unframed, rows, filled)
+            rows, filled = keep(~_is_anonymous(fields["frame_control"]), ANONYMOUS, unframed, rows, filled)
         (rows,) = keep(filled, EMPTY, unframed, rows)
         if len(rows):
             layout, bins, rotation = grid
@@ -90,12 +90,16 @@ def frame_fields(data: bytes, starts: Ints, sizes: Ints) -> Fields:
     """What the 802.11 frames at `starts` say of themselves, if their `sizes` in bytes reach that far."""
     head = gather(data if starts[-1] + FRAME_HEAD.itemsize <= len(data) else data + bytes(32), starts, FRAME_HEAD)
     control = np.where(sizes > 0, head["frame_control"], UNKNOWN_KIND << 2).astype(np.uint8)
-    is_named = (sizes >= 16) & (control != ACK_AND_CTS[0]) & (control != ACK_AND_CTS[1])
+    is_named = (sizes >= 16) & ~_is_anonymous(control)
     return {
         "mac": np.where(is_named, (head["mac"] >> 16).astype(np.int64), NO_ADDRESS),
         "frame_control": control,
         "sequence": head["sequence"] * (sizes >= FRAME_HEAD.itemsize),
     }
+
+
+def _is_anonymous(frame_control: Ints) -> Bools:
+    return (frame_control == ACK) | (frame_control == CTS)
 
 
 @cache
@@ -120,7 +124,8 @@ def _grid(card: Card) -> tuple[Layout, Ints | None, Rotation] | None:
         return None
     density = HE_DENSITY if is_he else 1
     position = {k // density: at for at, k in enumerate(stored) if k % density == 0 and k not in pilots}
-    lost = frozenset(sent_subcarriers(size)).difference(position)
-    layout = fft_layout(size, 511.0 if card.chip == "qca9300" else None, lost=lost)
-    layout = replace(layout, antennas=card.receivers, streams=card.streams)
-    return layout, np.array([position.get(k, -1) for k in layout.subcarriers]), "none" if is_he else "either way"
+    # Frames of every kind share the grid of 802.11n and ac, on which those need no reordering.
+    grid, rail = tuple(sent_subcarriers(size)), 511.0 if card.chip == "qca9300" else None
+    layout = Layout(size, grid, tuple(k for k in grid if k in position), card.receivers, card.streams, rail)
+    bins = None if tuple(stored) == grid else np.array([position.get(k, -1) for k in grid])
+    return layout, bins, "none" if is_he else "either way"

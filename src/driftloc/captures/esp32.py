@@ -27,7 +27,7 @@ from driftloc.captures.esp32_lines import (
     header_of,
     parted,
 )
-from driftloc.captures.packets import UNTIMED_NS, Fields, Frames, Packets, from_pairs, split_by
+from driftloc.captures.packets import UNTIMED_NS, Fields, Frames, Packets, split_by
 from driftloc.captures.records import MicrosecondClock, Scanner, keep
 from driftloc.captures.scans import ADDRESS, LATEST_S, seconds_of
 from driftloc.captures.text import TITLE_LINES, read_integers, read_table
@@ -53,9 +53,9 @@ class Esp32:
     columns: tuple[str, ...] = ()
 
     def values(self, codes: Ints) -> Complexes:
-        # Swapping the two halves of a word is far quicker than reversing an axis of two.
-        words = np.ascontiguousarray(codes).view(np.uint32)
-        return from_pairs((words << 16 | words >> 16).view(np.int16))
+        csi = np.empty(codes.shape[:-1], np.complex64)
+        csi.imag, csi.real = codes[..., 0], codes[..., 1]
+        return csi
 
     def frames(self, packets: Packets, unframed: Counter[str]) -> Iterator[Frames]:
         # esp-csi can scale the chip's 8-bit codes to undo gain control.
@@ -93,7 +93,7 @@ class Esp32Scanner(Scanner):
 
     def _decode(self, text: bytes) -> list[Packets]:
         found: defaultdict[Form, Rows] = defaultdict(lambda: ([], [], []))
-        lines, latest_shape = text.replace(codecs.BOM_UTF8, b"").splitlines()[::-1], None
+        lines, latest_shape = text.removeprefix(codecs.BOM_UTF8).splitlines()[::-1], None
         while lines:
             before, _, rest = (line := lines.pop()).partition(b"[")
             values, closed, after = rest.partition(b"]")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from driftloc.arrays import Complexes, Ints
-from driftloc.captures.packets import EMPTY, Fields, Frames, Packets, commonest, from_pairs, split_by
+from driftloc.captures.packets import EMPTY, Fields, Frames, Packets, commonest, from_pairs, is_filled, split_by
 from driftloc.captures.records import MicrosecondClock, SizedScanner, bit_fields, gather, keep, record_type
 from driftloc.captures.stream import Layout
 
@@ -32,7 +32,11 @@ HEAD = record_type(
     antenna_selection=(18, "u1"),
     csi_bytes=(19, "<u2"),
     rate=(21, "<u2"),
+    chains=(11, ">u2"),
 )
+KEPT = [name for name in HEAD.names or () if name not in ("size", "code", "csi_bytes", "chains")]
+CSI_BYTES = np.pad(60 * np.outer((1, 2, 3), (1, 2, 3)) + 12, (1, 252), constant_values=-1).astype(np.int16).ravel()
+"""By `chains`: the numbers of receivers and streams as two bytes."""
 WSR_BYTES = 18
 WSR_HEAD = record_type(seconds=(23, "<u4"), microseconds=(27, "<u4"), mac=(31, ">u8"), sequence=(37, "<u4"))
 SUBCARRIERS = {64: (*range(-28, 0, 2), -1, *range(1, 28, 2), 28), 128: tuple(range(-58, 59, 4))}
@@ -70,21 +74,21 @@ class Intel:
 
     def antenna_sets(self, packets: Packets) -> Ints:
         """A bit for each of the antennas that a packet was received on [packets]."""
-        return (1 << _antennas(self.receivers)[packets.fields["antenna_selection"]]).sum(axis=1)
+        return _antenna_sets(self.receivers)[1].take(packets.fields["antenna_selection"])
 
     def frames(self, packets: Packets, unframed: Counter[str]) -> Iterator[Frames]:
         fields = packets.fields
-        antennas = np.sort(_antennas(self.receivers)[fields["antenna_selection"]])
-        raw = np.take_along_axis(np.stack([fields[f"rssi_{name}"] for name in "abc"], axis=1), antennas, axis=1)
+        antennas, in_use = _antenna_sets(self.receivers)[0].take(fields["antenna_selection"], axis=0), self.antenna_sets(packets)
+        raw = np.column_stack([fields[f"rssi_{name}"] for name in "abc"])
+        raw = raw if self.receivers == 3 else np.take_along_axis(raw, antennas, axis=1)
         rssi = np.where(raw > 0, raw - (fields["agc"][:, None] + np.float32(RSSI_OFFSET_DB)), np.float32("nan"))
-        in_use = self.antenna_sets(packets)
-        rows, filled = np.arange(len(packets)), np.any(packets.codes.reshape(len(packets), -1), axis=1)
+        rows, filled = np.arange(len(packets)), is_filled(packets.codes)
         rows, filled = keep(in_use == commonest(in_use), OTHER_ANTENNAS, unframed, rows, filled)
         (rows,) = keep(filled, EMPTY, unframed, rows)
         for wide, chosen in split_by(fields["rate"][rows] & RATE_40_MHZ):
             size = 128 if wide else 64
             layout = Layout(size, SUBCARRIERS[size], SUBCARRIERS[size], self.receivers, self.streams, 127.0)
-            yield Frames(layout, rows[chosen, None], rssi[rows[chosen]])
+            yield Frames(layout, rows[chosen, None], rssi.take(rows[chosen], axis=0))
 
 
 class IntelScanner(SizedScanner):
@@ -100,28 +104,22 @@ class IntelScanner(SizedScanner):
 
     def scan(self, data: bytes) -> tuple[list[Packets], int]:
         starts, used = self.walk(data, 0)
-        columns = gather(data, starts, HEAD), starts, self.number(len(starts))
+        heads, record = gather(data, starts, HEAD), self.number(len(starts))
         is_csi = (gather(data, starts + 2, "u1") == CSI_CODE) & (starts + CSI_AT <= len(data))
-        heads, starts, record = keep(is_csi, "not a CSI record", self.skipped, *columns)
-        receivers, streams = heads["receivers"].astype(int), heads["streams"].astype(int)
-        agree = (heads["csi_bytes"] == 60 * receivers * streams + 12) & (heads["size"] >= heads["csi_bytes"] + 21)
-        agree &= (np.minimum(receivers, streams) >= 1) & (np.maximum(receivers, streams) <= 3)
-        columns = heads, starts, record
-        heads, starts, record = keep(agree, "length contradicts the antenna counts", self.skipped, *columns)
+        heads, starts, record = keep(is_csi, "not a CSI record", self.skipped, heads, starts, record)
+        extra = heads["size"] - (heads["csi_bytes"] + np.int32(CSI_AT - 2))
+        agree = (heads["csi_bytes"] == CSI_BYTES[heads["chains"]]) & (extra >= 0)
+        columns = heads, starts, record, 2 * heads["chains"] + (extra == WSR_BYTES)
+        heads, starts, record, shapes = keep(agree, "length contradicts the antenna counts", self.skipped, *columns)
         time_ns = self.clock.nanoseconds(heads["clock_us"])
         groups = []
-        longer = heads["size"] == heads["csi_bytes"] + (CSI_AT + WSR_BYTES - 2)
-        for shape, rows in split_by(16 * longer + 4 * heads["receivers"] + heads["streams"]):
-            is_wsr, (receivers, streams) = shape >= 16, divmod(shape % 16, 4)
-            kind = Intel(receivers, streams, "wsr" if is_wsr else Intel.name)
-            fields: Fields = {"record": record[rows], "time_ns": time_ns[rows]}
-            alike = gather(data, starts[rows], HEAD)
-            fields |= {name: alike[name] for name in HEAD.names or () if name not in ("size", "code", "csi_bytes")}
-            fields |= _wsr_fields(gather(data, starts[rows], WSR_HEAD)) if is_wsr else {}
-            codes = unpack(
-                data, starts[rows] + CSI_AT + is_wsr * WSR_BYTES, receivers, streams, alike["antenna_selection"]
-            )
-            groups.append(Packets(kind, fields, codes))
+        for shape, rows in split_by(shapes):
+            is_wsr, (receivers, streams), own = shape % 2, divmod(shape // 2, 256), starts[rows]
+            alike = gather(data, own, HEAD)
+            fields: Fields = {"record": record[rows], "time_ns": time_ns[rows], **{name: alike[name] for name in KEPT}}
+            fields |= _wsr_fields(gather(data, own, WSR_HEAD)) if is_wsr else {}
+            codes = unpack(data, own + (CSI_AT + is_wsr * WSR_BYTES), receivers, streams, fields["antenna_selection"])
+            groups.append(Packets(Intel(receivers, streams, "wsr" if is_wsr else Intel.name), fields, codes))
         return groups, used
 
 
@@ -133,17 +131,24 @@ def _wsr_fields(heads: NDArray[np.void]) -> Fields:
 
 def unpack(data: bytes, starts: Ints, receivers: int, streams: int, selection: Ints) -> Ints:
     """int8 [packets, receivers, streams, 30, 2], in the order of the antennas that each `selection` byte names."""
-    pairs = bit_fields(data, starts, _bit_positions(receivers, streams)).astype("<u2", order="C")
-    by_chain = pairs.reshape(-1, streams * 30)
-    order = np.argsort(_antennas(receivers)[selection]) + receivers * np.arange(len(starts))[:, None]
-    return by_chain.take(order, axis=0).view(np.int8).reshape(len(starts), receivers, streams, 30, 2)
+    pairs = np.empty((len(starts), receivers * streams * 30), "<u2")
+    for byte, rows in split_by(selection):
+        words = bit_fields(data, starts[rows], _bit_positions(receivers, streams, byte))
+        pairs[slice(None) if len(rows) == len(starts) else rows] = words
+    return pairs.view(np.int8).reshape(len(starts), receivers, streams, 30, 2)
 
 
 @cache
-def _bit_positions(receivers: int, streams: int) -> Ints:
-    """Of each pair, by chain and then subcarrier. The stream skips 3 bits before each subcarrier."""
-    chains = receivers * streams
-    return (3 + np.arange(30) * (16 * chains + 3) + 16 * np.arange(chains)[:, None]).ravel()
+def _bit_positions(receivers: int, streams: int, selection: int) -> Ints:
+    """Of each pair, by antenna, stream and subcarrier. The stream skips 3 bits before each subcarrier."""
+    chains = streams * np.argsort(_antennas(receivers)[selection])[:, None] + np.arange(streams)
+    return (3 + np.arange(30) * (16 * chains.size + 3) + 16 * chains[..., None]).ravel()
+
+
+@cache
+def _antenna_sets(receivers: int) -> tuple[Ints, Ints]:
+    """By selection byte: the antennas in ascending order [256, receivers], and a bit for each of them [256]."""
+    return np.sort(_antennas(receivers)), (1 << _antennas(receivers)).sum(axis=1)
 
 
 @cache

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from driftloc.arrays import Complexes, Floats, Ints
+from driftloc.arrays import Bools, Complexes, Floats, Ints
 from driftloc.captures.rotation import Rotation
 from driftloc.captures.stream import Layout
 
@@ -113,6 +113,14 @@ def from_pairs(codes: Ints) -> Complexes:
 def to_pairs(csi: Complexes) -> Ints:
     """The inverse, as int16."""
     return np.stack([csi.real, csi.imag], axis=-1).astype(np.int16)
+
+
+def is_filled(codes: Ints) -> Bools:
+    """Whether each of the packets [packets, ...] has a value that is not zero."""
+    flat = codes.reshape(len(codes), -1)
+    filled = flat[:, flat.shape[1] // 4] != 0  # One value settles it for nearly all.
+    filled[~filled] = flat[~filled].any(axis=1)
+    return filled
 
 
 def known_dbm(rssi: NDArray[Any]) -> Floats:

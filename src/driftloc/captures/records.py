@@ -18,7 +18,7 @@ MAX_EXPANSION = 100  # Real captures shrink by a factor of 2 to 5 under gzip.
 FREE_EXPANSION_BYTES = 64 << 20
 DAMAGED = "damaged stretch of the file"
 LOOKBACK = 64  # Bytes kept while searching, in case a record's signature straddles two pieces.
-STREAK = 3  # Records of one size after which the next are tested at once,
+STREAK = 6  # Records of one size after which the next are tested at once,
 GALLOP = 64  # up to this many for each in the streak so far.
 
 
@@ -86,37 +86,40 @@ class SizedScanner(Scanner):
 
     def walk(self, data: bytes, at: int) -> tuple[Ints, int]:
         """The starts of the whole records from `at` on, and the place to resume at."""
-        read_size, size_at, overhead = struct.Struct(self.size_field).unpack_from, self.size_at, self.overhead
-        runs: list[int] = []  # Start, step and count of each run of records of one size.
+        read_size = struct.Struct(f"{self.size_field}{len(self.magic)}s").unpack_from
+        size_at, overhead = self.size_at, self.overhead
+        runs: list[Ints] = []
+        singles: list[int] = []
         end, previous, streak, magic, largest = len(data), 0, 0, self.magic, self.largest
-        while at + overhead + len(magic) <= end:
+        last = end - overhead - len(magic)
+        while at <= last:
             if self.lost:
                 found = self.search(data, at)
                 if found is None:
                     at = max(at, end - LOOKBACK)
                     break
                 at = found
-            (size,) = read_size(data, at + size_at)
-            if not 0 < size <= largest or (magic and not data.startswith(magic, at + overhead)):
+            size, mark = read_size(data, at + size_at)
+            if not 0 < size <= largest or mark != magic:
                 self.lose_place()
                 at += 1
                 continue
             self.lost = False
-            step = size + overhead
-            if at + step > end:
+            if (after := at + size + overhead) > end:
                 break
-            streak, previous = (streak + 1 if size == previous else 0), size
-            count = 1
-            if streak >= STREAK:
+            if size != previous:
+                streak, previous = 0, size
+            elif (streak := streak + 1) >= STREAK:
+                step = after - at
                 ahead = min((end - at) // step, GALLOP * streak)
                 sizes: Ints = np.ndarray(ahead, self.size_field, data, at + size_at, (step,))
                 count = int((sizes != size).argmax()) or ahead
+                runs.append(np.arange(at, at := at + count * step, step))
                 streak += count
-            runs += at, step, count
-            at += count * step
-        starts, steps, counts = np.array(runs, np.intp).reshape(-1, 3).T
-        origins = starts - steps * (counts.cumsum() - counts)
-        return origins.repeat(counts) + steps.repeat(counts) * np.arange(counts.sum()), at
+                continue
+            singles.append(at)
+            at = after
+        return np.sort(np.concatenate([*runs, np.array(singles, np.intp)]), kind="stable"), at
 
 
 class WholeFileScanner(Scanner):
