@@ -29,7 +29,7 @@ class Mall:
     waves: Floats
 
     @classmethod
-    def of(cls, size: tuple[float, float], floors: int, aps: int, rng: np.random.Generator) -> "Mall":
+    def of(cls, size: tuple[float, float], floors: int, aps: int, rng: np.random.Generator) -> Mall:
         count = aps // BSSIDS
         boxes = np.column_stack([rng.uniform(0, size, (count, 2)), np.arange(count) % floors])
         return cls(np.array(size), floors, boxes, rng.normal(0, [1 / SHADOW_M, 1 / SHADOW_M, 10], (count, WAVES, 3)))

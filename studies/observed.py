@@ -36,7 +36,7 @@ class Observed:
     params: Params
 
     @classmethod
-    def of(cls, reference: Survey[Stream], traffic: Survey[Stream], params: Params) -> "Observed":
+    def of(cls, reference: Survey[Stream], traffic: Survey[Stream], params: Params) -> Observed:
         prepared = Prepared.of(reference).through(params, STEPS[:ALIGNING])
         links, layouts = prepared.links, {address: link.layout for address, link in prepared.links.items()}
         takes = {take: select_streams(own.values(), layouts, params[DecodeParams]) for take, own in traffic.items()}
@@ -49,7 +49,7 @@ class Observed:
         validated = fit_model(aligned.survey, aligned.links, params)
         return replace(validated, model=seal(validated.model, params, {}))
 
-    def holding_out(self, takes: Collection[str]) -> "Observed":
+    def holding_out(self, takes: Collection[str]) -> Observed:
         """The rest of the reference, with `takes` as its unlabelled traffic."""
         rest = self.reference.without(takes)
         labels = {take: Label(None, self.reference.labels[take].session) for take in takes}

@@ -48,7 +48,7 @@ class Setting:
     params: Params
     discard: Fault | None = None
 
-    def changing(self, section: type, **values: Any) -> "Setting":
+    def changing(self, section: type, **values: Any) -> Setting:
         return replace(self, params=self.params.changing(section, **values))
 
 

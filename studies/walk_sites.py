@@ -30,7 +30,7 @@ class Walk:
     rate: float
 
     @classmethod
-    def through(cls, corners: Floats, rate: float, rng: np.random.Generator, mark_m: float = 5.0) -> "Walk":
+    def through(cls, corners: Floats, rate: float, rng: np.random.Generator, mark_m: float = 5.0) -> Walk:
         """By a person, whose pace and line wander between marks at each corner and every `mark_m` metres."""
         legs = [
             np.linspace(*leg, int(np.ceil(np.linalg.norm(leg[1] - leg[0]) / mark_m)) + 1) for leg in pairwise(corners)
@@ -59,7 +59,7 @@ class Building:
     @classmethod
     def of(
         cls, size: Floats, floors: int, room_m: float, folder: Path, fixed: bool, rng: np.random.Generator
-    ) -> "Building":
+    ) -> Building:
         building, each = random_building(size[0], size[1], rng, floors, room_m), 4 // floors
         radios = np.vstack([place_access_points(each, building.size, rng) for _ in range(floors)])
         radios[:, 2] = AP_HEIGHT_M + CEILING_M * (np.arange(4) // each)
@@ -95,7 +95,7 @@ class Building:
         recordings = ((f"{name}{at}", self.day.listen(spot, packets, rng), spot) for at, spot in enumerate(spots))
         return [row for own, heard, (x, y) in recordings for row in self.rows(own, heard, role, x=x, y=y)]
 
-    def louder(self, decibels: float) -> "Building":
+    def louder(self, decibels: float) -> Building:
         return replace(self, day=replace(self.day, transmit_dbm=self.day.transmit_dbm + decibels))
 
 

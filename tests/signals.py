@@ -33,7 +33,7 @@ def lone_link(values, positions=None, sessions=None):
     """A survey of the link "ap", with a take for each of `values`. By default they lie a metre apart."""
     positions = [(float(x), 0.0) for x in range(len(values))] if positions is None else positions
     takes = [f"{index:04}" for index in range(len(values))]
-    labels = map(Label, map(tuple, positions), sessions or [0] * len(values))
+    labels = map(Label, map(tuple, positions), sessions or [0] * len(values), strict=True)
     return Survey(dict(zip(takes, labels, strict=True)), {"ap": dict(zip(takes, values, strict=True))})
 
 

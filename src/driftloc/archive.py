@@ -9,7 +9,7 @@ import json
 import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from driftloc.atomic import replacing
 from driftloc.errors import DriftlocError
 from driftloc.schema import Migration, Tree, UnknownRecordError, from_tree, to_tree
 
-T = TypeVar("T")
 MANIFEST = "manifest.json"
 # Damage surfaces as any of these, depending on the byte that it hits.
 DAMAGE = (zipfile.BadZipFile, LookupError, ValueError, TypeError, AttributeError, EOFError, OSError, RuntimeError)
@@ -32,7 +31,7 @@ def save(path: Path, value: object, kind: str = "fit", version: int = 1) -> None
             archive.writestr(zipfile.ZipInfo(name), data)
 
 
-def load(path: Path, cls: type[T], kind: str = "fit", migrations: Sequence[Migration] = ()) -> T:
+def load[T](path: Path, cls: type[T], kind: str = "fit", migrations: Sequence[Migration] = ()) -> T:
     """Reads what `save` wrote, as `cls`. Refuses another kind, a newer version or any damage.
 
     Each of `migrations` takes the content to its next version, the first from version 1.

@@ -56,7 +56,7 @@ class Assessment:
 
 
 def fit(
-    table: Table, network: bool | Mapping[str, Any] = False, rooms: "Table | None" = None, **options: Mapping[str, Any]
+    table: Table, network: bool | Mapping[str, Any] = False, rooms: Table | None = None, **options: Mapping[str, Any]
 ) -> Locator:
     """Fits a model to the reference rows of a survey table, given as a path or a DataFrame.
 
@@ -71,7 +71,7 @@ def fit(
     return Locator(fitted.model)
 
 
-def fit_table(table: Table, params: Params, network: bool = False, rooms: "Table | None" = None) -> Fitted:
+def fit_table(table: Table, params: Params, network: bool = False, rooms: Table | None = None) -> Fitted:
     require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
     rows = with_takes(read_survey(table), table_name(table))
     return fit_rows(rows, params, network, walls=read_drawn(table, rooms, rows["floor"]))

@@ -40,7 +40,7 @@ class Locator:
         self.state = state or State()
 
     @classmethod
-    def load(cls, path: str | Path, state: str | Path | None = None) -> "Locator":
+    def load(cls, path: str | Path, state: str | Path | None = None) -> Locator:
         """From a model file, and optionally a state file that was written for it."""
         model = load_model(path)
         return cls(model, None if state is None else load_state(Path(state), model))
@@ -64,7 +64,7 @@ class Locator:
         """
         return self._located(self._take(capture, rssi), rssi)[0]
 
-    def locate_table(self, table: "Table", rssi: float | None = None) -> Iterator[dict[str, Any]]:
+    def locate_table(self, table: Table, rssi: float | None = None) -> Iterator[dict[str, Any]]:
         """For each take in turn, what `driftloc locate --json` prints. A row's own RSSI comes before `rssi`."""
         from driftloc.surveys.entries import read_entries
 
@@ -90,7 +90,7 @@ class Locator:
             answer = {**NO_POSITION, "device": None, "familiar": False, "reason": str(error)}
         return {"file": file, **answer, "alarm": self.state.alarm, "simulated": self.model.simulated}
 
-    def adapt(self, session: "Iterable[AnyTake] | Table", rssi: float | None = None) -> Self:
+    def adapt(self, session: Iterable[AnyTake] | Table, rssi: float | None = None) -> Self:
         """Learns from one session: a list of unlabelled takes, or a table, whose rows with a place are retaken.
 
         On an error it learns nothing.
@@ -102,7 +102,7 @@ class Locator:
         """Each link's health and the points to retake, as `driftloc status --json` prints them."""
         return status(self.model, self.state)
 
-    def plot(self, *fixes: Fix) -> "Figure":
+    def plot(self, *fixes: Fix) -> Figure:
         """The surveyed area, its points coloured by their validation error, and any `fixes` with their radii."""
         from driftloc.report.floor import model_figure
 
@@ -113,7 +113,7 @@ class Locator:
         return self._take(capture, rssi).heard(self.model, rssi)
 
     def observe_session(
-        self, session: "Iterable[AnyTake] | Table", rssi: float | None = None
+        self, session: Iterable[AnyTake] | Table, rssi: float | None = None
     ) -> tuple[list[Heard], Retaken]:
         if not isinstance(session, str | Path) and not hasattr(session, "columns"):
             return [own for capture in session for own in self._visits(self._take(capture, rssi), rssi)], []
@@ -151,6 +151,6 @@ class Locator:
         files = capture.items() if isinstance(capture, Mapping) else [("", capture)]
         return Take.read(self.model, [(own, receiver, rssi) for receiver, own in files], self.devices)
 
-    def _entry(self, entry: "Entry", rssi: float | None) -> Take:
+    def _entry(self, entry: Entry, rssi: float | None) -> Take:
         files = [(entry.finder.find(file), receiver, own or rssi) for file, receiver, own in entry.files]
         return Take.read(self.model, files, self.devices)

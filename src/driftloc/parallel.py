@@ -6,18 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from driftloc.errors import DriftlocError
 
-T = TypeVar("T")
-R = TypeVar("R")
 BATCH = 8
 _in_job = ContextVar("in_job", default=False)
 _inherited: ContextVar[tuple[Callable[[Any], Any], Sequence[Any]]] = ContextVar("inherited")
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
+def progress[T](items: Iterable[T], description: str, total: int | None = None) -> Iterable[T]:
     """Shows a bar, on a terminal only."""
     if not sys.stderr.isatty():
         return items
@@ -27,7 +26,7 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
     return track(items, description, total=total, console=Console(stderr=True), transient=True)
 
 
-def parallel_map(job: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
+def parallel_map[T, R](job: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
     """Results in the order of `items`. Each job has one thread, so they do not depend on where it ran.
 
     DRIFTLOC_SCHEDULER names a Dask scheduler. Without it, DRIFTLOC_JOBS caps the local processes.
@@ -56,9 +55,9 @@ def parallel_map(job: Callable[[T], R], items: Sequence[T], description: str) ->
         return list(progress(pool.map(_run_inherited, range(len(items))), description, len(items)))
 
 
-def map_batched(job: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
+def map_batched[T, R](job: Callable[[T], R], items: Sequence[T], description: str) -> list[R]:
     """`parallel_map` for work that is too brief, item by item, to be worth a job."""
-    batches = [items[start : start + BATCH] for start in range(0, len(items), BATCH)]
+    batches = list(batched(items, BATCH, strict=False))
     return [result for batch in parallel_map(lambda own: list(map(job, own)), batches, description) for result in batch]
 
 
@@ -71,7 +70,7 @@ def one_thread() -> Iterator[None]:
         yield
 
 
-def _run(job: Callable[[T], R], item: T) -> R:
+def _run[T, R](job: Callable[[T], R], item: T) -> R:
     entered = _in_job.set(True)
     try:
         with one_thread():
@@ -85,7 +84,7 @@ def _run_inherited(index: int) -> Any:
     return _run(job, items[index])
 
 
-def _on_dask(job: Callable[[T], R], items: Sequence[T], description: str, address: str) -> list[R]:
+def _on_dask[T, R](job: Callable[[T], R], items: Sequence[T], description: str, address: str) -> list[R]:
     try:
         from distributed import Client
 

@@ -4,11 +4,9 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from difflib import get_close_matches
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from driftloc.errors import DriftlocError
-
-T = TypeVar("T")
 
 
 class Params:
@@ -18,7 +16,7 @@ class Params:
         self.layers, self.source = layers, source
         self._checked: dict[type, Any] = {}
 
-    def __getitem__(self, cls: type[T]) -> T:
+    def __getitem__[T](self, cls: type[T]) -> T:
         options: Any = cls
         name, values = options.section, self.values(options.section)
         if not values:
@@ -56,7 +54,7 @@ class Params:
             values |= layer
         return values
 
-    def changing(self, cls: Any, **values: Any) -> "Params":
+    def changing(self, cls: Any, **values: Any) -> Params:
         """With some options of `cls` set. It equals these params if that changes nothing."""
         if replace(self[cls], **values) == self[cls]:
             return self

@@ -7,12 +7,11 @@ file cannot name code to run.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, is_dataclass
 from functools import cache
-from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-T = TypeVar("T")
 Tree = Any
 Migration = Callable[[dict[str, Tree]], dict[str, Tree]]
 KIND, VERSION = "@kind", "@version"
@@ -35,7 +34,7 @@ class Schema:
         return len(self.migrations) + 1
 
 
-def stored(*keys: str, migrations: Sequence[Migration] = (), **renamed: str) -> Callable[[type[T]], type[T]]:
+def stored[T](*keys: str, migrations: Sequence[Migration] = (), **renamed: str) -> Callable[[type[T]], type[T]]:
     """Declares the keys of a dataclass's record. `renamed` gives the attribute of a key that has another name.
 
     A key that an older record lacks gets its field's default. Any other change needs one more of `migrations`.
@@ -64,7 +63,7 @@ def to_tree(value: Any) -> Tree:
 
 def from_tree(node: Tree, hint: Any) -> Any:
     origin, arguments = get_origin(hint) or hint, get_args(hint)
-    if origin in (Union, UnionType):
+    if origin is Union:
         arms = [arm for arm in arguments if arm is not NoneType]
         return None if node is None else from_tree(node, _arm_for(node, arms))
     if hasattr(origin, "named"):

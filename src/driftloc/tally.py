@@ -12,10 +12,10 @@ class Tally:
     repaired: Counter[str] = field(default_factory=Counter)
     rejected: Counter[str] = field(default_factory=Counter)
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(self.kept + other.kept, self.repaired + other.repaired, self.rejected + other.rejected)
 
-    def then(self, later: "Tally") -> "Tally":
+    def then(self, later: Tally) -> Tally:
         """The account of the same packets through this step and a later one."""
         return Tally(later.kept, self.repaired + later.repaired, self.rejected + later.rejected)
 

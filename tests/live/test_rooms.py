@@ -90,7 +90,9 @@ def room_of(x, y):
 def test_scans_with_room_names_alone_give_a_room_and_no_metres(tmp_path):
     site, places = Building(), anywhere(60, 3)
     table = pd.concat([site.table(tmp_path, GRID), site.table(tmp_path, places, "test", 1, 1)])
-    table.assign(room=list(map(room_of, table.pop("x"), table.pop("y")))).to_csv(tmp_path / "survey.csv", index=False)
+    table.assign(room=list(map(room_of, table.pop("x"), table.pop("y"), strict=True))).to_csv(
+        tmp_path / "survey.csv", index=False
+    )
     arguments = [
         "fit",
         tmp_path / "survey.csv",
@@ -122,7 +124,7 @@ def test_one_wandering_take_in_each_room_is_a_survey(flat_model):
             flat.site.write("middle", flat.site.day.listen(flat.boxes[room].mean(axis=0), 60, rng, floor))
         )
         rights.append(fix.familiar and fix.room == flat.room_at(flat.boxes[room].mean(axis=0)[None], [floor])[0])
-    assert np.mean(rights) >= 0.75
+    assert sum(rights) >= 7
 
 
 def test_rooms_come_from_the_column_too(office, tmp_path):

@@ -111,3 +111,12 @@ def test_a_site_of_one_point_is_tracked():
     assert last_belief(
         [np.ones(1)] * 3, 4.0, Tracker(surveyed_area(np.zeros((1, 2)), AreaParams()), TrackerParams())
     ) == pytest.approx([1])
+
+
+def test_a_device_that_stops_keeps_what_its_last_step_showed():
+    """At rest its one fading pattern favours the wrong side, for however long it stays."""
+    tracker = Tracker(CORRIDOR, TrackerParams())
+    tracker.update(fix((0, 1), width=100), 1.0, moving=True)
+    tracker.update(fix((9, 1)), 1.0, moving=True)
+    resting = [tracker.update(fix((9, 1), (-9, 20)), 1.0, moving=False) for _ in range(600)]
+    assert all(place(belief) > 8 for belief in resting[::20])

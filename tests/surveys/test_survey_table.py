@@ -94,7 +94,7 @@ def test_files_are_found_from_anywhere_and_in_any_case(read, tmp_path, monkeypat
         CLEAN.replace("caps/b.pcap", "CAPS/B.pcap").replace("caps/c", f"{tmp_path}/caps/c"), encoding="utf-8"
     )
     monkeypatch.chdir(tmp_path / "caps")
-    assert all(map(os.path.samefile, read_survey("../survey.csv")["capture"], expected))
+    assert all(map(os.path.samefile, read_survey("../survey.csv")["capture"], expected, strict=True))
 
 
 @pytest.mark.parametrize(

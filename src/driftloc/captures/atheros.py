@@ -43,7 +43,7 @@ def find(data: bytes, at: int = 0, end: int | None = None, orders: str = "<>") -
     return None
 
 
-def recognise(opening: bytes, end: int) -> "AtherosScanner | None":
+def recognise(opening: bytes, end: int) -> AtherosScanner | None:
     """Some files open with a byte that marks their order. Records without CSI may come before the first with it."""
     if (found := find(opening, 0, end)) is None:
         return None

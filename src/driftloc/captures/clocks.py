@@ -29,7 +29,7 @@ class Marks:
     frame: Ints
 
     @classmethod
-    def of(cls, groups: Iterable[Packets]) -> "Marks":
+    def of(cls, groups: Iterable[Packets]) -> Marks:
         columns = np.hstack([np.zeros((3, 0), np.int64), *map(_columns, groups)])
         record, time_ns, frame = columns[:, np.argsort(columns[0], kind="stable")]
         # Some firmware counts what it receives. Such a number skips nothing where frames were lost.
@@ -47,7 +47,7 @@ class Shift:
     nanoseconds: Ints
 
     @classmethod
-    def constant(cls, nanoseconds: int) -> "Shift":
+    def constant(cls, nanoseconds: int) -> Shift:
         return cls(np.zeros(1, np.int64), np.array([nanoseconds]))
 
     def of(self, record: Ints) -> Ints:

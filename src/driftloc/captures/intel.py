@@ -78,7 +78,10 @@ class Intel:
 
     def frames(self, packets: Packets, unframed: Counter[str]) -> Iterator[Frames]:
         fields = packets.fields
-        antennas, in_use = _antenna_sets(self.receivers)[0].take(fields["antenna_selection"], axis=0), self.antenna_sets(packets)
+        antennas, in_use = (
+            _antenna_sets(self.receivers)[0].take(fields["antenna_selection"], axis=0),
+            self.antenna_sets(packets),
+        )
         raw = np.column_stack([fields[f"rssi_{name}"] for name in "abc"])
         raw = raw if self.receivers == 3 else np.take_along_axis(raw, antennas, axis=1)
         rssi = np.where(raw > 0, raw - (fields["agc"][:, None] + np.float32(RSSI_OFFSET_DB)), np.float32("nan"))

@@ -105,7 +105,7 @@ class Nexmon:
         return found if is_ordered else (replace(frames, rotation="either way") for frames in found)
 
     @classmethod
-    def named(cls, name: str, bins: int) -> "Nexmon":
+    def named(cls, name: str, bins: int) -> Nexmon:
         every = (cls(header, numbers, bins) for header in HEADERS for numbers in NUMBERS)
         return {own.name: own for own in every}[name]
 

@@ -74,7 +74,7 @@ def _load(file: io.BytesIO) -> Arrays:
         raise DriftlocError(
             f"it is a zip or .npz file that is cut or damaged ({error}). Unpack or save it again."
         ) from None
-    except (ValueError, SyntaxError, MemoryError, TypeError, TokenError):
+    except ValueError, SyntaxError, MemoryError, TypeError, TokenError:
         raise DriftlocError("it holds Python objects, or is damaged. Save arrays of numbers or of str.") from None
     if missing := [name for name in REQUIRED if not isinstance(arrays.get(name), np.ndarray)]:
         raise DriftlocError(f"it has no array named {missing[0]}. An .npz needs {', '.join(REQUIRED)}.")

@@ -45,7 +45,7 @@ class Format(Protocol):
     def values(self, codes: NDArray[Any]) -> Complexes:
         """The complex64 CSI [packets, ..., bins] that `codes` stand for."""
 
-    def frames(self, packets: "Packets", unframed: Counter[str]) -> Iterator[Frames]:
+    def frames(self, packets: Packets, unframed: Counter[str]) -> Iterator[Frames]:
         """Assembles frames, and counts in `unframed` the packets that belong to none."""
 
 
@@ -65,7 +65,7 @@ class Packets:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: slice | NDArray[Any]) -> "Packets":
+    def __getitem__(self, rows: slice | NDArray[Any]) -> Packets:
         return Packets(self.format, {name: column[rows] for name, column in self.fields.items()}, self.codes[rows])
 
     @property

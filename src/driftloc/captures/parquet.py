@@ -47,7 +47,7 @@ def write_parquet(capture: Capture, path: Path) -> None:
             writer.write_table(table.sort_by("record"))
 
 
-def _row_groups(capture: Capture) -> Iterator[list["pa.Table"]]:
+def _row_groups(capture: Capture) -> Iterator[list[pa.Table]]:
     for start in range(0, max(int(group.fields["record"][-1]) for group in capture.groups) + 1, ROW_GROUP):
         bounds = start, start + ROW_GROUP
         pieces = (group[slice(*group.fields["record"].searchsorted(bounds))] for group in capture.groups)
@@ -55,7 +55,7 @@ def _row_groups(capture: Capture) -> Iterator[list["pa.Table"]]:
             yield tables
 
 
-def _table(packets: Packets) -> "pa.Table":
+def _table(packets: Packets) -> pa.Table:
     import pyarrow as pa
 
     csi = packets.csi
@@ -95,11 +95,11 @@ class ParquetScanner(WholeFileScanner):
             self.skipped.update(json.loads(notes.get(b"skipped", "{}")))
             layout = from_tree(json.loads(notes.get(b"layout", "null")), Layout | None)
             return [own for batch in source.iter_batches(ROW_GROUP) for own in _packets(batch, layout)]
-        except (pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError):
+        except pa.ArrowException, OSError, ValueError, LookupError, TypeError, AttributeError:
             raise DriftlocError("it is Parquet that is cut, damaged or edited. Convert the capture again.") from None
 
 
-def _packets(batch: "pa.RecordBatch", layout: Layout | None) -> Iterator[Packets]:
+def _packets(batch: pa.RecordBatch, layout: Layout | None) -> Iterator[Packets]:
     shapes = np.zeros(len(batch), np.int64)
     for name in batch.column_names:
         if name in SHAPES:

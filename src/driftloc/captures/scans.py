@@ -142,7 +142,7 @@ class TableScanner(_TextScanner):
                 if not ap.strip():
                     raise ValueError(ap)
                 yield seconds_of(time), ap, _number(rssi), _number(age) if age.strip() else 0.0
-            except (LookupError, ValueError):
+            except LookupError, ValueError:
                 if columns := _header(cells):
                     self._columns = columns
                 elif self._columns and any(map(str.strip, cells)):

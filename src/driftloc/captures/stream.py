@@ -50,7 +50,7 @@ class Layout:
         """Where each of `subcarriers` is stored."""
         return np.array([self.subcarriers.index(k) for k in subcarriers])
 
-    def stands_for(self, other: "Layout") -> bool:
+    def stands_for(self, other: Layout) -> bool:
         """Whether they are one radio's, and differ at most in a few bins that a header or a legacy frame leaves out."""
         if SCAN_LAYOUT in (self, other):
             return self == other
@@ -91,17 +91,17 @@ class Stream:
     def __len__(self) -> int:
         return len(self.csi)
 
-    def __getitem__(self, frames: slice | Bools | Ints) -> "Stream":
+    def __getitem__(self, frames: slice | Bools | Ints) -> Stream:
         time_ns, kind = (None if own is None else own[frames] for own in (self.time_ns, self.kind))
         return Stream(self.transmitter, self.layout, self.csi[frames], self.rssi[frames], time_ns, kind, self.aps)
 
-    def between(self, start_ns: int, end_ns: int) -> "Stream":
+    def between(self, start_ns: int, end_ns: int) -> Stream:
         """Of a stream whose times ascend. Scans keep only the access points that they then hear."""
         part = self[slice(*np.searchsorted(self.times, [start_ns, end_ns]))]
         heard = np.flatnonzero(np.isfinite(part.rssi).any(axis=0))
         return replace(part, rssi=part.rssi[:, heard], aps=tuple(self.aps[at] for at in heard)) if self.aps else part
 
-    def with_rssi(self, dbm: float | None) -> "Stream":
+    def with_rssi(self, dbm: float | None) -> Stream:
         """`dbm` stands in where a frame of CSI has none."""
         if dbm is None or self.aps:
             return self
@@ -117,7 +117,7 @@ class Stream:
     def kinds(self) -> Ints:
         return np.full(len(self), UNKNOWN_KIND, np.uint8) if self.kind is None else self.kind
 
-    def in_layout(self, layout: Layout) -> "Stream":
+    def in_layout(self, layout: Layout) -> Stream:
         """As frames of a `layout` that its own stands for. The bins that it lacks are 0."""
         if layout == self.layout:
             return self

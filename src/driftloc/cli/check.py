@@ -43,7 +43,7 @@ def check(
         raise typer.Exit(1)
 
 
-def doubtful_rows(survey: "pd.DataFrame", found: "Review") -> list[str]:
+def doubtful_rows(survey: pd.DataFrame, found: Review) -> list[str]:
     """What fitting says of the coordinates of the reference rows that need no retake."""
     from driftloc.fitting import fit_rows
     from driftloc.params import Params
@@ -59,7 +59,7 @@ def doubtful_rows(survey: "pd.DataFrame", found: "Review") -> list[str]:
         return [f"The coordinates could not be checked against the signals. {error}"]
 
 
-def describe(survey: "pd.DataFrame", found: "Review", doubts: list[str]) -> Iterator[str]:
+def describe(survey: pd.DataFrame, found: Review, doubts: list[str]) -> Iterator[str]:
     from driftloc.captures.stream import SCANS
     from driftloc.surveys.review import LINKS
 

@@ -73,7 +73,7 @@ def _setting(text: str) -> Any:
     raise DriftlocError(f"Cannot read --set {text}. Write it as SECTION.OPTION=VALUE, such as esc.run=20.")
 
 
-def _remarks(fitted: "Fitted", found: "Assessment | None") -> Iterator[str]:
+def _remarks(fitted: Fitted, found: Assessment | None) -> Iterator[str]:
     from driftloc.evaluation.scores import verdicts
 
     yield from fitted.decoded.notes
@@ -87,7 +87,7 @@ def _remarks(fitted: "Fitted", found: "Assessment | None") -> Iterator[str]:
         yield f"The survey no longer explains the test captures of {', '.join(alarms)}. Retake some points."
 
 
-def _write_report(path: Path, table: Path, fitted: "Fitted", found: "Assessment") -> None:
+def _write_report(path: Path, table: Path, fitted: Fitted, found: Assessment) -> None:
     from tempfile import TemporaryDirectory
 
     from driftloc.report.site_page import Subject, write_page

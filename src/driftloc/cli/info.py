@@ -27,7 +27,7 @@ def info(
         raise DriftlocError(f"{capture} {decoded.why_no_frames()}")
 
 
-def summarise(capture: "Capture") -> dict[str, Any]:
+def summarise(capture: Capture) -> dict[str, Any]:
     kinds = capture.kind_counts()
     times = [group.fields["time_ns"] for group in capture.groups]
     return {

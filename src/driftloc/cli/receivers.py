@@ -38,7 +38,7 @@ def takes_named(arguments: Sequence[str]) -> list[tuple[str, Any]]:
     return takes
 
 
-def device_names(model: "Model", arguments: Sequence[str] | None) -> dict[str, str]:
+def device_names(model: Model, arguments: Sequence[str] | None) -> dict[str, str]:
     """By address."""
     from driftloc.captures.scans import ADDRESS, ap_name
 

@@ -53,7 +53,7 @@ def stop_on_signals() -> Iterator[Event]:
 
 
 @contextmanager
-def shown(page: "Page", port: int | None, usual_port: int, listen: str | None, secret: str) -> Iterator[None]:
+def shown(page: Page, port: int | None, usual_port: int, listen: str | None, secret: str) -> Iterator[None]:
     """With a `secret` the page is open to the network. It keeps to its usual port, so that it outlasts a restart."""
     from driftloc.live.server import LOOPBACK, network_address, serving
 

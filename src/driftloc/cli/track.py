@@ -128,7 +128,7 @@ def track(
                 pass
 
 
-def _plan(image: Path, extent: str | None) -> "Plan":
+def _plan(image: Path, extent: str | None) -> Plan:
     from driftloc.surveys.plans import Plan, read_extent
 
     plan = Plan.load(image, read_extent((extent or "").split(",")) or ())
@@ -151,7 +151,7 @@ def _printed(line: str, stop: Event) -> bool:
     return True
 
 
-def _print_totals(live: "LiveTrack", feeds: "Feeds") -> None:
+def _print_totals(live: LiveTrack, feeds: Feeds) -> None:
     typer.echo(f"{feeds.received} CSI packets received, {live.dropped.total()} dropped", err=True)
     for reason, count in live.dropped.most_common():
         typer.echo(f"{count:>9}  {reason}", err=True)

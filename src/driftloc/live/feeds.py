@@ -102,7 +102,7 @@ class Feeds:
                 yield from feed.frames(batch and list(map(shift, batch)))
 
         found = shifts([Marks.of(groups(feed)) for feed in self.feeds])
-        merged = heapq.merge(*map(frames, self.feeds, found), key=itemgetter(0))
+        merged = heapq.merge(*map(frames, self.feeds, found, strict=True), key=itemgetter(0))
         return iter(lambda: list(islice(merged, BATCH)), [])
 
     def _listened(self, stop: Event) -> Iterator[list[Frame]]:

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from queue import Queue
 from threading import Event, Thread
-from typing import Generic, TypeVar
 
-T = TypeVar("T")
 POLL_S = 0.05
 BUSY = 200  # Waiting items that are taken without a pause.
 
 
-class Inbox(Generic[T]):
+class Inbox[T]:
     def __init__(self, size: int = BUSY) -> None:
         self.queue: Queue[T] = Queue(size)
         self._failure: OSError | None = None

@@ -33,7 +33,7 @@ class Broker:
     tls: ssl.SSLContext | None
 
     @classmethod
-    def at(cls, url: str, password_file: Path | None, authority: Path | None) -> "Broker":
+    def at(cls, url: str, password_file: Path | None, authority: Path | None) -> Broker:
         """No error repeats the URL, in case it holds a password."""
         try:
             parts = urlsplit(url if "://" in url else f"mqtt://{url}")
@@ -44,7 +44,7 @@ class Broker:
             host, port = (parts.hostname or "").encode("idna").decode(), parts.port or PORTS[parts.scheme]
             if not host or parts.scheme not in PORTS:
                 raise ValueError
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             raise DriftlocError("Give --mqtt as mqtt://[USER@]HOST[:PORT], or with mqtts:// for TLS.") from None
         if authority and parts.scheme != "mqtts":
             raise DriftlocError("--mqtt-ca is for TLS. Start the address with mqtts://.")
@@ -76,7 +76,7 @@ class Publisher:
         self._sent: dict[str, tuple[float, Any]] = {}
         self._said = ""
 
-    def __enter__(self) -> "Publisher":
+    def __enter__(self) -> Publisher:
         self._client.connect_async(self._broker.host, self._broker.port, KEEPALIVE_S)
         self._client.loop_start()
         self._thread.start()

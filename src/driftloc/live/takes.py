@@ -29,7 +29,7 @@ class Take:
     @classmethod
     def read(
         cls, model: Model, files: Sequence[tuple[AnyCapture, str, float | None]], devices: Collection[str]
-    ) -> "Take":
+    ) -> Take:
         """From each capture with its receiver and dBm. The `devices` that the user names come before the survey's.
 
         A receiver whose file holds nothing is left out, with a warning.

@@ -46,7 +46,7 @@ class DriftWatch:
         self._update: Future[None] | None = None
         self._due = 0.0
 
-    def __enter__(self) -> "DriftWatch":
+    def __enter__(self) -> DriftWatch:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:

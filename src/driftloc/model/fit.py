@@ -35,12 +35,12 @@ class Prepared:
     tallies: dict[str, dict[str, Tally]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, reference: Survey[Stream], names: Mapping[str, str] | None = None) -> "Prepared":
+    def of(cls, reference: Survey[Stream], names: Mapping[str, str] | None = None) -> Prepared:
         """Before any step. A link without one of `names` is called by its address."""
         layouts = {link: next(iter(takes.values())).layout for link, takes in reference.links.items()}
         return cls({link: Link((names or {}).get(link, link), own) for link, own in layouts.items()}, reference)
 
-    def through(self, params: Params, steps: Sequence[str] = STEPS, spectra: bool = True) -> "Prepared":
+    def through(self, params: Params, steps: Sequence[str] = STEPS, spectra: bool = True) -> Prepared:
         """After fitting and applying `steps`. Without `spectra`, memory holds those of one link at a time."""
         classes = [Step.named(name) for name in steps]
         options = [params.of(cls) for cls in classes]

@@ -54,7 +54,7 @@ class Retracer:
         self._earlier: deque[Floats] = deque(maxlen=REMEMBERED)
 
     @classmethod
-    def of(cls, model: Model) -> "Retracer | None":
+    def of(cls, model: Model) -> Retracer | None:
         return cls(model.routes) if model.routes else None
 
     def follow(self, streams: Mapping[str, Stream], offsets_db: Mapping[str, float]) -> OnRoute | None:

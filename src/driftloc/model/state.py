@@ -72,7 +72,7 @@ class State:
     def health_of(self, link: str) -> Health:
         return self.health.get(link) or Health()
 
-    def swapping(self, first: str, second: str) -> "State":
+    def swapping(self, first: str, second: str) -> State:
         """With what was read as either link read as the other. Each radio takes its offsets along."""
         other = {first: second, second: first}
         read_as = {

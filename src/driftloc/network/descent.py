@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -20,8 +19,6 @@ from driftloc.network.resnet import Regressor
 INFERENCE_BATCH = 512
 MOST_WATCHED = 128  # Windows that each epoch is scored on, for the learning curve.
 
-N = TypeVar("N", bound=Regressor)
-
 
 @dataclass(frozen=True)
 class Examples:
@@ -31,7 +28,7 @@ class Examples:
     side: Floats
     positions: Floats
 
-    def __getitem__(self, rows: Bools | Ints) -> "Examples":
+    def __getitem__(self, rows: Bools | Ints) -> Examples:
         return Examples(self.spectra[rows], self.side[rows], self.positions[rows])
 
 
@@ -71,7 +68,7 @@ def mean_error(network: Regressor, examples: Examples) -> float:
     return float(np.linalg.norm(answers(network, examples) - examples.positions, axis=1).mean())
 
 
-def epochs(
+def epochs[N: Regressor](
     build: Callable[[], N],
     examples: Examples,
     params: TrainParams,

@@ -52,7 +52,7 @@ class Located:
     weights: Floats
     misfits: Floats
 
-    def about(self, device_db: float) -> "Located":
+    def about(self, device_db: float) -> Located:
         """With offsets that average `device_db`. Left free, they and the map would slide together."""
         return replace(self, offsets=self.offsets - np.average(self.offsets, weights=self.weights + 1e-9) + device_db)
 

@@ -64,7 +64,7 @@ class Nodes:
     stretch: float
 
     @classmethod
-    def among(cls, cells: Floats, reach: float, spacing: float, most: int) -> "Nodes":
+    def among(cls, cells: Floats, reach: float, spacing: float, most: int) -> Nodes:
         """Those of cells [C, 3] that are `spacing` metres apart, as far as the area's `reach` allows. The first win."""
         from scipy.spatial import KDTree  # A device lacks SciPy, and fits nothing.
 
@@ -137,7 +137,7 @@ class AccessPoint:
     presence: float = 1.0
 
     @classmethod
-    def unmapped(cls, status: str = "ok") -> "AccessPoint":
+    def unmapped(cls, status: str = "ok") -> AccessPoint:
         return cls(np.zeros(0, np.int32), np.zeros((0, 9), np.float32), status=status)
 
     @property

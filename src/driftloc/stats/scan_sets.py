@@ -22,7 +22,7 @@ class ScanSet:
     rssi: Floats
 
     @classmethod
-    def joined(cls, parts: Iterable[tuple[Sequence[str], Floats]]) -> "ScanSet":
+    def joined(cls, parts: Iterable[tuple[Sequence[str], Floats]]) -> ScanSet:
         parts = list(parts)
         column = {name: number for number, name in enumerate(sorted({name for names, _ in parts for name in names}))}
         table, row = np.full((sum(len(rssi) for _, rssi in parts), len(column)), np.nan, np.float32), 0
@@ -33,7 +33,7 @@ class ScanSet:
     def __len__(self) -> int:
         return len(self.rssi)
 
-    def __getitem__(self, rows: slice | Ints | Bools) -> "ScanSet":
+    def __getitem__(self, rows: slice | Ints | Bools) -> ScanSet:
         """Without the access points that those scans do not hear."""
         rssi = self.rssi[rows]
         heard = np.flatnonzero(np.isfinite(rssi).any(axis=0))
@@ -47,7 +47,7 @@ class ScanSet:
         rows = (np.flatnonzero(np.isfinite(column)) for column in self.rssi.T)
         return {name: (own, column[own]) for name, own, column in zip(self.names, rows, self.rssi.T, strict=True)}
 
-    def repeats(self, other: "ScanSet", decibels: float) -> Ints:
+    def repeats(self, other: ScanSet, decibels: float) -> Ints:
         """For each scan [n], how many of `other` differ from it as little as repeats with that scatter do."""
         both = ScanSet.joined([(self.names, self.rssi), (other.names, other.rssi)]).rssi
         has = np.isfinite(both).astype(np.float32)

@@ -36,12 +36,12 @@ class Bursts:
     stream: Stream | None = field(default=None, repr=False, compare=False)
 
     @classmethod
-    def of_scans(cls, stream: Stream) -> "Bursts":
+    def of_scans(cls, stream: Stream) -> Bursts:
         time_s = np.zeros(len(stream)) if stream.time_ns is None else stream.time_ns / 1e9
         return cls({"scan": stream.rssi}, np.ones(len(stream), int), time_s, np.zeros((0, 0), np.float32), stream.aps)
 
     @classmethod
-    def from_tables(cls, tables: Tables) -> "Bursts":
+    def from_tables(cls, tables: Tables) -> Bursts:
         blocks = dict(tables["bursts"])
         packets, time_s = blocks.pop("packets"), blocks.pop("time_s")
         spectra = tables["spectra"]["spectra"] if "spectra" in tables else np.zeros((0, 0), np.float32)
@@ -54,7 +54,7 @@ class Bursts:
     def __len__(self) -> int:
         return len(self.packets)
 
-    def __getitem__(self, rows: Ints) -> "Bursts":
+    def __getitem__(self, rows: Ints) -> Bursts:
         spectra = self.spectra
         if len(spectra):
             each = np.split(spectra, np.cumsum(self.packets)[:-1])
@@ -66,14 +66,14 @@ class Bursts:
         """The named blocks as one array [bursts, width]."""
         return np.hstack([self.blocks[name] for name in names])
 
-    def with_blocks(self, **blocks: Floats) -> "Bursts":
+    def with_blocks(self, **blocks: Floats) -> Bursts:
         return replace(self, blocks=self.blocks | blocks)
 
-    def without_noise_floor(self) -> "Bursts":
+    def without_noise_floor(self) -> Bursts:
         """So that the map which needs it gives way to the one that does not."""
         return replace(self, blocks={name: block for name, block in self.blocks.items() if name != "noise"})
 
-    def without_spectra(self) -> "Bursts":
+    def without_spectra(self) -> Bursts:
         return replace(self, spectra=np.zeros((0, 0), np.float32), stream=None)
 
 

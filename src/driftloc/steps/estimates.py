@@ -31,7 +31,7 @@ class Estimates:
     reason: Ints
 
     @classmethod
-    def unfiltered(cls, layout: Layout, subcarriers: Ints, csi: Complexes, rssi: Floats, time_s: Floats) -> "Estimates":
+    def unfiltered(cls, layout: Layout, subcarriers: Ints, csi: Complexes, rssi: Floats, time_s: Floats) -> Estimates:
         everything = np.ones(len(csi), bool), np.ones(len(csi), np.float32), np.zeros(len(csi), np.uint8)
         return cls(layout, subcarriers, csi, rssi, time_s, *everything)
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from importlib import import_module
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from numpy.typing import NDArray
 
@@ -14,14 +14,12 @@ from driftloc.tally import Tally
 STEPS = ("repair", "mfsd", "esc", "features", "coral")
 """The order of steps. Each name is a module of this package, with the class of that name."""
 
-In = TypeVar("In")
-Out = TypeVar("Out")
 Columns = dict[str, NDArray[Any]]
 Tables = Mapping[str, Columns]
 """Named tables, each of named arrays [rows, ...]. A table without rows is left out."""
 
 
-class Step(ABC, Generic[In, Out]):
+class Step[In, Out](ABC):
     """Takes one link's packets towards features. It is fitted on the link's reference takes, and then applied.
 
     A subclass is a stored dataclass whose field `params` holds its options.
@@ -32,7 +30,7 @@ class Step(ABC, Generic[In, Out]):
     """Whether `apply` needs the step's input, or only what was measured."""
 
     @staticmethod
-    def named(name: str) -> "type[Step[Any, Any]]":
+    def named(name: str) -> type[Step[Any, Any]]:
         if name not in STEPS:
             raise UnknownRecordError(f"the step {name!r}")
         return getattr(import_module(f"driftloc.steps.{name}"), name.capitalize())

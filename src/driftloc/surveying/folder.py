@@ -46,7 +46,7 @@ class SurveyFolder:
 
     @classmethod
     @contextmanager
-    def opened(cls, folder: Path) -> Iterator["SurveyFolder"]:
+    def opened(cls, folder: Path) -> Iterator[SurveyFolder]:
         folder.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(folder / ".survey.lock").acquire(timeout=0)

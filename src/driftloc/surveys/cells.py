@@ -6,13 +6,12 @@ import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from driftloc.captures.stream import check_rssi
 from driftloc.errors import DriftlocError
 from driftloc.surveys.sheets import UNITS, Row
 
-T = TypeVar("T")
 NO_VALUE = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null"}
 DASHES = str.maketrans("\u2212\u2013\u2014", "---")
 
@@ -25,7 +24,7 @@ class CaptureFinder:
         self._listings: dict[Path, dict[str, list[Path]]] = {}
         self._read: dict[str, Any] = {}
 
-    def read(self, file: str, reader: Callable[[Path, str], T]) -> T:
+    def read[T](self, file: str, reader: Callable[[Path, str], T]) -> T:
         """Once, however many rows name it."""
         if file not in self._read:
             self._read[file] = reader(self.find(file), file)

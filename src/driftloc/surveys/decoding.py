@@ -61,7 +61,7 @@ class Inventory:
     notes: list[str]
 
     @classmethod
-    def of(cls, table: pd.DataFrame, params: DecodeParams) -> "Inventory":
+    def of(cls, table: pd.DataFrame, params: DecodeParams) -> Inventory:
         """`table` has the columns of `read_survey` and `with_takes`."""
         takes, notes = takes_in(table, params)
         held = map_batched(lambda take: take.contents(params), list(takes.values()), "reading")

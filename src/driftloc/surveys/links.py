@@ -3,15 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
 from driftloc.captures.stream import SCANS, STRANGERS, Layout, Stream, scans_of
 from driftloc.options import option, section
 from driftloc.schema import stored
-
-T = TypeVar("T")
 
 
 @section("decode")
@@ -47,7 +44,7 @@ class Links:
         """The names of those that are not the scans."""
         return {link: name for link, name in self.names.items() if link != SCANS}
 
-    def by_name(self, by_link: Mapping[str, T]) -> dict[str, T]:
+    def by_name[T](self, by_link: Mapping[str, T]) -> dict[str, T]:
         return {name: by_link[link] for link, name in self.names.items() if link in by_link}
 
 

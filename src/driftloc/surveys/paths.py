@@ -26,7 +26,7 @@ class Waypoints:
     positions: Floats
 
     @classmethod
-    def from_cell(cls, numbers: Floats) -> "Waypoints":
+    def from_cell(cls, numbers: Floats) -> Waypoints:
         rows = np.reshape(numbers, (-1, 3))
         return cls(rows[:, 0], rows[:, 1:])
 

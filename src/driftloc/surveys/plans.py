@@ -31,7 +31,7 @@ class Plan:
     extent: tuple[float, ...]
 
     @classmethod
-    def of(cls, image: bytes, name: str, extent: tuple[float, ...] = ()) -> "Plan":
+    def of(cls, image: bytes, name: str, extent: tuple[float, ...] = ()) -> Plan:
         kind = "image/png" if image.startswith(b"\x89PNG") else "image/jpeg" if image.startswith(b"\xff\xd8") else ""
         root = None if kind else SVG_ROOT.search(image, 0, 1 << 16)
         if not (kind or root) or len(image) > MAX_BYTES:
@@ -39,7 +39,7 @@ class Plan:
         return cls(image.replace(root[0], _sized(root[0], name), 1) if root else image, kind or "image/svg+xml", extent)
 
     @classmethod
-    def load(cls, path: Path, extent: tuple[float, ...] = ()) -> "Plan":
+    def load(cls, path: Path, extent: tuple[float, ...] = ()) -> Plan:
         with path.open("rb") as file:
             return cls.of(file.read(MAX_BYTES + 1), str(path), extent)
 

@@ -52,7 +52,7 @@ class Walls:
         names = [*(room.name for room in rooms), ""]
         return [names[index] for index in np.argmin([*gaps, np.full(len(positions), WALL_M)], axis=0)]
 
-    def with_crossings(self, walks: Iterable[tuple[str, Waypoints]]) -> "Walls":
+    def with_crossings(self, walks: Iterable[tuple[str, Waypoints]]) -> Walls:
         """With a door wherever a walk on some floor passes from one room to another."""
         doors = list(self.doors)
         for floor, path in (own for own in walks if self.on(own[0])):
@@ -74,7 +74,7 @@ class Walls:
 NO_WALLS = Walls()
 
 
-def read_drawn(survey: Table, rooms: "Table | None", floors: Collection[str]) -> Walls:
+def read_drawn(survey: Table, rooms: Table | None, floors: Collection[str]) -> Walls:
     """The plans that lie beside a survey table under its name, and likewise its rooms, unless `rooms` are given."""
     own, plans = beside(Path(survey)) if isinstance(survey, str | Path) else (None, None)
     # A floor may have been drawn and not yet surveyed.
@@ -85,7 +85,7 @@ def read_drawn(survey: Table, rooms: "Table | None", floors: Collection[str]) ->
     return replace(walls, plans={floor: plan for floor, plan in found.items() if plan.extent})
 
 
-def read_walls(table: "Table | None", surveyed: Iterable[str]) -> Walls:
+def read_walls(table: Table | None, surveyed: Iterable[str]) -> Walls:
     """From a table of each room's corners, given the floors that were `surveyed`."""
     if table is None:
         return NO_WALLS

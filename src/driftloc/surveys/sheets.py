@@ -13,14 +13,14 @@ from datetime import datetime
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from driftloc.errors import DriftlocError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Table: TypeAlias = "str | Path | pd.DataFrame"
+type Table = str | Path | pd.DataFrame
 Sheets = Iterator[tuple[str, Iterable[Iterable[object]]]]
 UNITS = {"x": r"m|met(?:re|er)s?", "y": r"m|met(?:re|er)s?", "rssi": "dbm", "time": r"s|sec(?:ond)?s?"}
 SYNONYMS = {"filename": "file", "file name": "file", "z m": "z", "reciever": "receiver", "timestamp": "time"}
@@ -157,7 +157,7 @@ def rows_under(
         yield row
 
 
-def frame_sheets(frame: "pd.DataFrame") -> Sheets:
+def frame_sheets(frame: pd.DataFrame) -> Sheets:
     yield "", [frame.columns, *frame.astype(object).where(frame.notna(), None).itertuples(index=False)]
 
 
@@ -198,7 +198,7 @@ def read_rows(table: Table, form: Form = SURVEY) -> list[Row]:
                     break
             if found and is_csv:
                 break
-    except (DriftlocError, ModuleNotFoundError):
+    except DriftlocError, ModuleNotFoundError:
         raise
     except Exception as error:  # openpyxl passes on whatever the zip, zlib and XML layers raise.
         raise DriftlocError(f"it cannot be read ({error}). Save it again as CSV UTF-8 or xlsx.") from error

@@ -3,15 +3,13 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.captures.stream import SCANS
 
-T = TypeVar("T")
-U = TypeVar("U")
 Position = tuple[float, float]
 Place = tuple[str, float, float]
 """A floor's name, x and y."""
@@ -53,7 +51,7 @@ class Label:
         return 1 / (1 + (self.doubt / MAP_GRAIN_M) ** 2)
 
 
-class OnDemand(Mapping[str, T]):
+class OnDemand[T](Mapping[str, T]):
     """Values that `load` makes from their key whenever they are asked for, so that memory holds one at a time."""
 
     def __init__(self, keys: Iterable[str], load: Callable[[str], T]) -> None:
@@ -74,7 +72,7 @@ class OnDemand(Mapping[str, T]):
         return len(self._keys)
 
 
-class Survey(Mapping[str, dict[str, T]]):
+class Survey[T](Mapping[str, dict[str, T]]):
     """Maps each take's id to what it holds of each link: a stream at first, and bursts after the steps.
 
     labels: by take. links: the same values by link, and then by take.
@@ -96,7 +94,7 @@ class Survey(Mapping[str, dict[str, T]]):
         self.labels = {take: labels[take] for take in sorted(self._heard, key=order)}
 
     @classmethod
-    def of_takes(cls, labels: Mapping[str, Label], takes: Mapping[str, Mapping[str, T]]) -> "Survey[T]":
+    def of_takes(cls, labels: Mapping[str, Label], takes: Mapping[str, Mapping[str, T]]) -> Survey[T]:
         links: dict[str, dict[str, T]] = {}
         for take, heard in takes.items():
             for link, data in heard.items():
@@ -148,33 +146,33 @@ class Survey(Mapping[str, dict[str, T]]):
         """Whether some point was surveyed in more than one session."""
         return len({(self.place(take), own.session) for take, own in self.labels.items()}) > len(self.places)
 
-    def sessions(self) -> "dict[int, Survey[T]]":
+    def sessions(self) -> dict[int, Survey[T]]:
         """By number, oldest first."""
         takes: dict[int, list[str]] = {}
         for take, label in self.labels.items():
             takes.setdefault(label.session, []).append(take)
         return {session: self.select(own) for session, own in takes.items()}
 
-    def select(self, takes: Iterable[str] | None = None, links: Iterable[str] | None = None) -> "Survey[T]":
+    def select(self, takes: Iterable[str] | None = None, links: Iterable[str] | None = None) -> Survey[T]:
         labels = self.labels if takes is None else {take: self.labels[take] for take in takes if take in self}
         return Survey(labels, self.links if links is None else {link: self.links[link] for link in links})
 
-    def with_csi(self) -> "Survey[T]":
+    def with_csi(self) -> Survey[T]:
         """Without the scans."""
         return self.select(links=self.links.keys() - {SCANS}) if SCANS in self.links else self
 
-    def at_rest(self) -> "Survey[T]":
+    def at_rest(self) -> Survey[T]:
         return self.select(take for take, label in self.labels.items() if not label.moving)
 
-    def without(self, takes: Collection[str]) -> "Survey[T]":
+    def without(self, takes: Collection[str]) -> Survey[T]:
         return self.select(take for take in self if take not in takes)
 
-    def where(self, test: Callable[[T], bool]) -> "Survey[T]":
+    def where(self, test: Callable[[T], bool]) -> Survey[T]:
         """Of each take, the links whose value passes the `test`, held in memory."""
         links = {link: {take: own for take, own in takes.items() if test(own)} for link, takes in self.links.items()}
         return Survey(self.labels, links)
 
-    def map(self, change: Callable[[str, str, T], U]) -> "Survey[U]":
+    def map[U](self, change: Callable[[str, str, T], U]) -> Survey[U]:
         """Each value becomes `change(link, take, value)`, whenever it is asked for."""
 
         def changed(link: str, take: str) -> U:
@@ -182,7 +180,7 @@ class Survey(Mapping[str, dict[str, T]]):
 
         return Survey(self.labels, {link: OnDemand(own, partial(changed, link)) for link, own in self.links.items()})
 
-    def loaded(self) -> "Survey[T]":
+    def loaded(self) -> Survey[T]:
         """The same, held in memory."""
         return Survey(self.labels, {link: dict(takes) for link, takes in self.links.items()})
 

@@ -60,7 +60,7 @@ class LinkMap:
 
     def following(
         self, features: Floats, seen_at: Sequence[Sighting], cells: Floats, changed: bool, params: FollowingParams
-    ) -> "LinkMap":
+    ) -> LinkMap:
         """After features [n, width] were seen at n places among its cells [c, 3]."""
         surveyed, known = self.surveyed or self.radio_map, np.isfinite(features).all(axis=1)
         if not known.any() or not surveyed.mean.size:

@@ -100,7 +100,7 @@ class Visits:
     sessions: Ints
     odds: Floats
 
-    def __getitem__(self, rows: Ints) -> "Visits":
+    def __getitem__(self, rows: Ints) -> Visits:
         return Visits(self.vectors[rows], self.sessions[rows], self.odds[rows])
 
     def find(self, vectors: Floats, least: float) -> Ints:

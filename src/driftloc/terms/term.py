@@ -15,7 +15,7 @@ from driftloc.steps.bursts import Bursts, Heard
 from driftloc.surveys.area import Area
 from driftloc.surveys.survey import Survey
 
-_KNOWN: "dict[str, type[Term]]" = {}
+_KNOWN: dict[str, type[Term]] = {}
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Term(ABC):
             _KNOWN[cls.name] = cls
 
     @staticmethod
-    def named(name: str) -> "type[Term]":
+    def named(name: str) -> type[Term]:
         if name not in _KNOWN and name not in known_terms():
             raise UnknownRecordError(f"the term {name!r}")
         return _KNOWN[name]
@@ -118,7 +118,7 @@ class Term(ABC):
         return None
 
 
-def known_terms() -> "dict[str, type[Term]]":
+def known_terms() -> dict[str, type[Term]]:
     """Those of this package, and any other that has been imported."""
     for module in pkgutil.iter_modules(terms.__path__):
         import_module(f"{terms.__name__}.{module.name}")
