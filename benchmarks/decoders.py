@@ -1,9 +1,9 @@
 """Times `read_capture` beside csiread, nexcsi and CSIKit, on one thread, and measures a 1 GB capture.
 
-    python benchmarks/decoders.py SHARED [--environment DIR]
+    python benchmarks/decoders.py SHARED [--environment DIR] [--python PYTHON]
 
-SHARED holds datasets/csu, datasets/polyu and captures/other-radios. The peers need NumPy 1, so they get an environment
-of their own, which is made on the first run. Each measurement is a fresh process that runs this file with --measure.
+SHARED holds datasets/csu, datasets/polyu and captures/other-radios. The peers need NumPy 1 and so a PYTHON up to 3.12,
+with which the first run makes their environment. Each measurement is a fresh process, of this file with --measure.
 """
 
 import argparse
@@ -15,7 +15,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import venv
 from collections.abc import Callable
 from pathlib import Path
 
@@ -100,10 +99,10 @@ def run(python: Path, reader: str, kind: str, paths: list[Path]) -> dict[str, fl
     return {**json.loads(lines[-1]), "peak_gb": usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)}
 
 
-def peers_python(folder: Path) -> Path:
+def peers_python(folder: Path, base: str) -> Path:
     python, ready = folder / "bin/python", folder / "ready"
     if not ready.exists():
-        venv.create(folder, symlinks=True, with_pip=True)
+        subprocess.run([base, "-m", "venv", folder], check=True)
         install = [python, "-m", "pip", "install", "--quiet"]
         subprocess.run([*install, "numpy<2", "cython<3.1", "setuptools", "wheel"], check=True)
         subprocess.run([*install, "--no-build-isolation", "-r", HERE / "requirements-peers.txt"], check=True)
@@ -155,6 +154,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--environment", type=Path, default=HERE.parent / "data/.peers")
+    parser.add_argument("--python", default="python3.12")
     arguments = parser.parse_args()
     pcaps, logs = (sorted(arguments.shared.glob(f"datasets/{own}")) for own in ("csu/**/*.pcap", "polyu/**/*.dat"))
     if not pcaps or not logs:
@@ -165,7 +165,7 @@ def main() -> None:
         inputs |= {kind: [samples / name] * SAMPLE_READS for kind, name in SAMPLES.items()}
         # CSIKit needs the header line, and csiread fails on it.
         with_header = write_esp32_log(Path(folder, "headed.csv"), ESP32_HEADER)
-        compare(inputs, {("CSIKit", "ESP32"): [with_header]}, peers_python(arguments.environment))
+        compare(inputs, {("CSIKit", "ESP32"): [with_header]}, peers_python(arguments.environment, arguments.python))
         large = write_large_pcap(Path(folder, "large.pcap"), pcaps)
         print("\n| One 1 GB pcap | Packets | CPU time, s | Peak memory, GB |\n|---|---|---|---|")
         for reader in ("read_capture", "read_capture + .streams()"):

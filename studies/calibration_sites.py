@@ -13,7 +13,7 @@ from driftloc.surveys.places import snapped
 from driftloc.surveys.simulator.site import SimulatorParams, first_day
 from driftloc.surveys.survey import Label, Survey
 
-Rng = np.random.Generator
+type Rng = np.random.Generator
 SPACING_M = 2.0
 JITTER_M = 0.01
 CLUSTER_M = 0.25

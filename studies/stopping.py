@@ -13,14 +13,14 @@ from torch.optim.lr_scheduler import LambdaLR, LRScheduler
 
 from driftloc.arrays import Floats
 from driftloc.model.params import TrainParams
-from driftloc.network.descent import Examples, N, answers, epochs
+from driftloc.network.descent import Examples, answers, epochs
 from driftloc.network.resnet import Regressor
 from driftloc.steps.windows import Windows
 
 HALVING_EPOCHS = 5
 LEAST_IMPROVEMENT = 0.005  # Of the best error so far.
 
-Loss = Callable[[N, Tensor, Tensor, Tensor], Tensor]
+type Loss[N: Regressor] = Callable[[N, Tensor, Tensor, Tensor], Tensor]
 """Of a network, normalised spectra, side features and positions in metres."""
 
 
@@ -34,7 +34,9 @@ class Stopping:
     stopped_by: Literal["patience", "limit"]
 
 
-def open_ended(build: Callable[[], N], examples: Examples, params: TrainParams, loss: Loss[N]) -> Iterator[N]:
+def open_ended[N: Regressor](
+    build: Callable[[], N], examples: Examples, params: TrainParams, loss: Loss[N]
+) -> Iterator[N]:
     """The network after each of endless epochs. The rate falls with no end in view, so any epoch may be the last."""
 
     def falling(optimiser: Optimizer, steps: int) -> LRScheduler:

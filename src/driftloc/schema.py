@@ -11,6 +11,7 @@ from types import NoneType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 Tree = Any
 Migration = Callable[[dict[str, Tree]], dict[str, Tree]]
@@ -75,7 +76,7 @@ def from_tree(node: Tree, hint: Any) -> Any:
     if origin in (tuple, list):
         hints = [arguments[0]] * len(node) if origin is list or arguments[-1] is ... else arguments
         return origin(from_tree(item, inner) for item, inner in zip(node, hints, strict=True))
-    if origin in (bytes, np.ndarray) and not isinstance(node, origin):
+    if origin in (bytes, NDArray) and not isinstance(node, bytes if origin is bytes else np.ndarray):
         raise TypeError(f"expected {origin.__name__}")
     return node
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from projects import ROOT
-from released import stream
+from released import stream, wide_pcap
 
 from driftloc import Locator
 from driftloc.captures.reader import decode_capture
@@ -19,7 +19,7 @@ from driftloc.model.files import FORMAT_VERSION, undo_state
 from driftloc.surveys.simulator.pcap import pcap_bytes
 from driftloc.upkeep.adaptation import adapt
 
-FIXTURES = sorted((Path(__file__).parents[1] / "fixtures").iterdir())
+FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("format-*"))
 each_fixture = pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: folder.name)
 
 
@@ -63,6 +63,16 @@ def test_a_released_model_locates_a_capture_as_it_did():
     locator, expected = load(FIXTURES[0]), json.loads((FIXTURES[0] / "expected.json").read_text())["answers"]
     for method, fix in locator.model.fixes(locator.observe(capture()), list(expected), locator.state).items():
         assert [fix.x, fix.y, fix.radius_90] == pytest.approx(expected[method], abs=0.01)
+
+
+@pytest.mark.parametrize(("name", "turn"), [("as-sent", 1j), ("reversed", -1j)])
+def test_a_released_model_that_learnt_the_tone_rotation_answers_as_it_did(name, turn):
+    folder = ROOT / "tests" / "fixtures" / "40-mhz"
+    locator = Locator.load(folder / f"{name}.driftloc")
+    for place, expected in json.loads((folder / f"{name}.json").read_text()).items():
+        heard = locator.observe(decode_capture(wide_pcap(float(place), turn)), rssi=-55)
+        for method, fix in locator.model.fixes(heard, list(expected)).items():
+            assert [fix.x, fix.y, fix.radius_90] == pytest.approx(expected[method], abs=0.01)
 
 
 @each_fixture

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from distributed import LocalCluster
-from projects import ROOT, make_site, run_stages
+from projects import ROOT, TOP_ROW, make_site, run_stages
 
 from driftloc import DriftlocError
 from driftloc.parallel import parallel_map
@@ -14,22 +14,7 @@ from driftloc.parallel import parallel_map
 pytestmark = pytest.mark.slow
 
 PARALLEL = ("decode", "forensics", "mfsd", "esc", "features", "coral", "train", "predict", "gradcam")
-STAGES = (
-    "collect",
-    "decode",
-    "forensics",
-    "mfsd",
-    "esc",
-    "features",
-    "coral",
-    "augment",
-    "train",
-    "routes",
-    "export",
-    "adapt",
-    "predict",
-    "gradcam",
-)
+STAGES = (*TOP_ROW, "adapt", "predict", "gradcam")
 
 
 def test_dask_gives_the_same_tables_as_one_process(tiny_site, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 import sync
 from dvc.utils.hydra import apply_overrides
 from dvc.utils.serialize import load_yaml
-from projects import ROOT, STAGES, STUDIES, copy_of
+from projects import ROOT, STAGES, STUDIES, TOP_ROW, copy_of
 
 from driftloc.pipeline.code import PACKAGE, code_of, imported_names
 from driftloc.steps.step import STEPS
@@ -21,19 +21,7 @@ LAYERS = [
     *("captures", "physics", "stats", "surveys", "steps", "terms", "model", "upkeep", "live", "surveying"),
     *("network", "evaluation", "pipeline", "report", "cli"),
 ]
-INFORMS_POSITIONS = [
-    "forensics",
-    "mfsd",
-    "esc",
-    "features",
-    "coral",
-    "augment",
-    "train",
-    "routes",
-    "export",
-    "adapt",
-    "predict",
-]
+INFORMS_POSITIONS = [*TOP_ROW[2:], "adapt", "predict"]
 
 
 def code(stage):

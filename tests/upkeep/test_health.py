@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from offices import OFFICE, centroid_error, table_of
 
+import driftloc
 from driftloc import Locator
 from driftloc.captures.reader import decode_capture
 from driftloc.cli.status import describe
@@ -38,6 +39,12 @@ def scores(model, state, heard, captures):
 
 def words(model, state):
     return [own["status"] for own in status(model, state)["links"].values()]
+
+
+def nearest_to_advice(locator, captures):
+    advised = [(own["x"], own["y"]) for own in locator.status()["retake"]]
+    nearest = (min(captures, key=lambda own: np.hypot(own.x - x, own.y - y)) for x, y in advised)
+    return list({id(own): own for own in nearest}.values())
 
 
 def test_healthy_traffic_is_left_alone_from_wherever_it_comes(office):
@@ -77,24 +84,71 @@ def test_a_broken_link_is_named_within_one_session(office):
     assert (words(locator.model, state), state.alarm) == (["changed", "ok", "ok"], True)
 
 
-def test_swapped_access_points_are_read_as_each_other_until_they_are_put_back(office):
-    _, test, locator = office
-    model, heard = locator.model, observed(locator.model, test, swapped)
+def with_four_links(seed, folder):
+    """The model and the test captures of an office with a fourth access point."""
+    captures = list(simulate(replace(OFFICE, access_points=4, seed=seed)))
+    reference, test = ([own for own in captures if own.role == role] for role in ("reference", "test"))
+    return driftloc.fit(table_of(reference, folder)).model, test
+
+
+@pytest.fixture(scope="module")
+def four_links(tmp_path_factory):
+    """The access points stand unevenly, so that no swap is another's mirror image."""
+    return with_four_links(1, tmp_path_factory.mktemp("four"))
+
+
+@pytest.mark.slow
+def test_a_swap_that_mirrors_another_is_flagged_and_not_acted_on(tmp_path):
+    model, test = with_four_links(0, tmp_path)
+    state = adapt(model, State(), observed(model, test, swapped))
+    assert (words(model, state), state.alarm, state.read_as) == (["changed"] * 4, True, {})
+
+
+def test_swapped_access_points_are_read_as_each_other_until_they_are_put_back(four_links):
+    model, test = four_links
+    heard = observed(model, test, swapped)
     state = adapt(model, State(), heard)
     links = status(model, state)["links"]
-    assert (words(model, state), state.alarm) == (["changed", "changed", "ok"], False)
-    assert [own.get("read_as") for own in links.values()] == [SECOND, FIRST, None]
+    assert (words(model, state), state.alarm) == (["changed", "changed", "ok", "ok"], False)
+    assert [own.get("read_as") for own in links.values()] == [SECOND, FIRST, None, None]
     assert f"{FIRST} has taken the place of {SECOND}" in "\n".join(describe(status(model, state)))
     assert scores(model, replace(state, terms={}), heard, test) == scores(model, State(), observed(model, test), test)
-    assert words(model, adapt(model, state, observed(model, later()))) == ["ok"] * 3
+    assert words(model, adapt(model, state, observed(model, later(access_points=4, seed=1)))) == ["ok"] * 4
 
 
-def test_a_swap_that_is_only_likely_is_flagged_and_not_acted_on(office):
-    _, test, locator = office
-    model, heard = locator.model, observed(locator.model, test, swapped)
+def test_a_swap_that_is_only_likely_is_flagged_and_not_acted_on(four_links):
+    model, test = four_links
+    heard = observed(model, test, swapped)
     states = (check(model, State(), heard[:count]) for count in range(2, len(heard)))
     first = next(state for state in states if state.alarm or state.read_as)
     assert (first.alarm, first.read_as) == (True, {})
+
+
+def test_among_three_a_swap_looks_like_a_move_until_points_are_retaken(office, tmp_path):
+    _, test, locator = office
+    model, heard = locator.model, observed(locator.model, test, swapped)
+    locator = Locator(model, adapt(model, State(), heard[::2]))
+    assert (words(model, locator.state), locator.state.alarm, locator.state.read_as) == (["changed"] * 3, True, {})
+    frozen, flagged = (scores(model, state, heard[1::2], test[1::2]) for state in (State(), locator.state))
+    assert flagged[1] >= 0.85 > frozen[1], "the radius grows"
+
+    names = {FIRST: SECOND, SECOND: FIRST}
+    retaken = [
+        replace(own, heard={names.get(address, address): packets for address, packets in own.heard.items()})
+        for own in nearest_to_advice(locator, test[::2])
+    ]
+    locator.adapt(table_of(retaken, tmp_path))
+    assert (locator.state.alarm, locator.state.read_as) == (False, names)
+    assert scores(model, locator.state, heard[1::2], test[1::2])[0] < 0.5 * frozen[0]
+
+
+@pytest.mark.parametrize("moved", [1, 2, 3])
+def test_a_moved_access_point_is_never_taken_for_a_swap_of_the_others(office, moved):
+    model, captures = office[2].model, later(moved=(moved,))
+    heard = observed(model, captures)
+    state = adapt(model, State(), heard)
+    assert state.read_as == {}
+    assert scores(model, state, heard, captures)[0] < 1.05 * scores(model, State(), heard, captures)[0]
 
 
 def test_a_link_that_was_broken_for_a_while_is_as_surveyed_afterwards(office):
@@ -116,11 +170,7 @@ def test_a_moved_access_point_loses_its_say_and_retaken_points_give_it_back(offi
     frozen, silenced = (scores(model, state, heard[1::2], captures[1::2]) for state in (State(), locator.state))
     assert (silenced[0] < 0.9 * frozen[0], silenced[1] > max(0.85, frozen[1])) == (True, True)
 
-    advised = [(own["x"], own["y"]) for own in locator.status()["retake"]]
-    retaken = {
-        id(own): own for x, y in advised for own in [min(captures[::2], key=lambda own: np.hypot(own.x - x, own.y - y))]
-    }
-    locator.adapt(table_of(retaken.values(), tmp_path))
+    locator.adapt(table_of(nearest_to_advice(locator, captures[::2]), tmp_path))
     assert (locator.state.alarm, locator.status()["links"][FIRST]["has_say"]) == (False, True)
     assert scores(model, locator.state, heard[1::2], captures[1::2])[0] < 0.85 * frozen[0]
     # The other two links do nearly as well as three, so the repair shows in what the moved one says alone.

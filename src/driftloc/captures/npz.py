@@ -88,7 +88,7 @@ def _layout(arrays: Arrays) -> Layout:
     csi, size, k = arrays["csi"], arrays["fft_size"], arrays["subcarriers"].ravel()
     if size.size != 1 or size.dtype.kind not in "iuf" or size.item() not in range(16, LARGEST_FFT + 1):
         raise DriftlocError("its fft_size is no FFT's. Give 64, 128, 256 or 512 for 20, 40, 80 or 160 MHz.")
-    fft_size, (antennas, streams, *_) = int(size.item()), (*csi.shape[1:-1], 1, 1)
+    fft_size, (antennas, streams) = int(size.item()), [*csi.shape[1:-1], 1, 1][:2]
     if len(k) != csi.shape[-1] or antennas * streams > MOST_CHAINS:
         raise DriftlocError(
             f"its csi is {list(csi.shape)}, with {len(k)} subcarriers. Put the axes as [frames, chains, bins]."

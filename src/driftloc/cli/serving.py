@@ -16,8 +16,7 @@ Sources = Annotated[
     typer.Argument(
         metavar="[NAME=]SOURCE...",
         help="serial:DEVICE, scan:INTERFACE, udp://HOST:PORT, feitcsi://HOST, -, a named pipe, or a capture to "
-        "replay. "
-        "NAME is a fixed receiver's.",
+        "replay. NAME is a fixed receiver's.",
     ),
 ]
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="The page's port. 0 takes any that is free.")]

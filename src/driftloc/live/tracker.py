@@ -34,7 +34,7 @@ class Diffusion:
         hops = min((metres / self._spacing) ** 2 / HOP_VARIANCE, MOST_HOPS)
         # A Chebyshev series needs only about the square root of the hops that it stands for.
         degree = int(5 * np.sqrt(hops)) + 4
-        series = chebinterpolate(lambda x: np.exp(hops * (x - 1)), degree)  # type: ignore[type-var]
+        series = chebinterpolate(lambda x: np.exp(hops * (x - 1)), degree)
         previous, current = probability, self._hop(probability)
         total = series[0] * previous + series[1] * current
         for coefficient in series[2:]:

@@ -4,7 +4,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -95,6 +95,16 @@ def floor_key(name: str) -> float | str:
     """So that 1, 01 and 1.0 are one floor, and so are G and g."""
     number = re.fullmatch(r"([-+]?\d+(?:[.,]\d+)?)\s*m?", name.translate(DASHES))
     return float(number[1].replace(",", ".")) if number else name.casefold()
+
+
+def surveyed_floor(typed: str, floors: Sequence[str]) -> str:
+    """Which of a survey's `floors` is meant. If there is only one, either side may leave it unnamed."""
+    if len(floors) == 1 and "" in (typed, *floors):
+        return floors[0]
+    for name in floors:
+        if floor_key(name) == floor_key(typed):
+            return name
+    raise DriftlocError(f"floor is {typed!r}. Write one of the survey's: {', '.join(floors)}.")
 
 
 def _folded(name: str) -> str:

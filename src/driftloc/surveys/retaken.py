@@ -3,7 +3,7 @@
 from driftloc.captures.stream import Stream, joined
 from driftloc.errors import DriftlocError
 from driftloc.surveys.area import Area
-from driftloc.surveys.cells import floor_key
+from driftloc.surveys.cells import surveyed_floor
 from driftloc.surveys.entries import Entry
 from driftloc.surveys.links import DecodeParams
 from driftloc.surveys.pieces import walk_pieces
@@ -26,12 +26,10 @@ def retaken_parts(
 
 
 def _cell(entry: Entry, position: Position | None, area: Area) -> int:
-    floors = {floor_key(name): name for name in area.floor_names}
-    floor = (
-        area.floor_names[0] if len(floors) == 1 and "" in (entry.floor, *floors) else floors.get(floor_key(entry.floor))
-    )
-    if floor is None:
-        raise DriftlocError(f"row {entry.row}: floor is {entry.floor!r}. Write one of {', '.join(floors.values())}.")
+    try:
+        floor = surveyed_floor(entry.floor, area.floor_names)
+    except DriftlocError as error:
+        raise DriftlocError(f"row {entry.row}: {error}") from None
     if not area.placed:
         if (cell := area.cell_in(floor, entry.room)) is None:
             raise DriftlocError(f"row {entry.row}: room is {entry.room!r}. Write one of {', '.join(area.rooms)}.")

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from driftloc.arrays import Bools, Floats, Ints
 from driftloc.errors import DriftlocError
 from driftloc.schema import stored
-from driftloc.surveys.cells import decimal_marks, floor_key, read_number
+from driftloc.surveys.cells import decimal_marks, floor_key, read_number, surveyed_floor
 from driftloc.surveys.paths import Waypoints
 from driftloc.surveys.plans import DOOR, ROOMS, Plan, beside, read_plans
 from driftloc.surveys.sheets import Table, naming_table, read_rows, refuse, table_name
@@ -77,30 +77,29 @@ NO_WALLS = Walls()
 def read_drawn(survey: Table, rooms: Table | None, floors: Collection[str]) -> Walls:
     """The plans that lie beside a survey table under its name, and likewise its rooms, unless `rooms` are given."""
     own, plans = beside(Path(survey)) if isinstance(survey, str | Path) else (None, None)
-    # A floor may have been drawn and not yet surveyed.
-    with naming_table(str(own)):
-        drawn = [row.cells["floor"] for row in read_rows(own, ROOMS)] if rooms is None and own and own.is_file() else []
-    walls = read_walls(own if drawn else rooms, [*floors, *filter(None, drawn if any(floors) else ())])
+    if rooms is None and own and own.is_file():
+        walls = read_walls(own, floors, unsurveyed=any(floors))
+    else:
+        walls = read_walls(rooms, floors)
     found = read_plans(plans) if plans and plans.is_file() else {}
     return replace(walls, plans={floor: plan for floor, plan in found.items() if plan.extent})
 
 
-def read_walls(table: Table | None, surveyed: Iterable[str]) -> Walls:
-    """From a table of each room's corners, given the floors that were `surveyed`."""
+def read_walls(table: Table | None, surveyed: Iterable[str], unsurveyed: bool = False) -> Walls:
+    """From a table of each room's corners, given the floors that were `surveyed`, and whether others may be drawn."""
     if table is None:
         return NO_WALLS
-    floors = list({floor_key(name): name for name in reversed(list(surveyed))}.values())[::-1]
     with naming_table(table_name(table)):
-        rows, known = read_rows(table, ROOMS), {floor_key(name): name for name in floors}
+        rows = read_rows(table, ROOMS)
+        named = [*surveyed, *(row.cells["floor"] for row in rows if unsurveyed and row.cells["floor"])]
+        floors = list({floor_key(name): name for name in reversed(named)}.values())[::-1]
         corners: dict[tuple[str, str], list[Any]] = defaultdict(list)
         problems, marks, name, spelling = [], decimal_marks(rows), "", dict[str, str]()
         for row in rows:
             name, typed = row.cells["room"] or name, row.cells["floor"]  # As merged cells leave it.
             try:
-                floor = floors[0] if len(floors) == 1 and "" in (typed, *floors) else known.get(floor_key(typed))
+                floor = surveyed_floor(typed, floors)
                 corner = read_number(row, "x", marks), read_number(row, "y", marks)
-                if floor is None:
-                    raise DriftlocError(f"floor is {typed!r}. Write one of the survey's: {', '.join(floors)}.")
                 if not name or np.isnan(sum(corner)):
                     raise DriftlocError("room, x or y is empty. Give all three.")
                 corners[spelling.setdefault(name.casefold(), name), floor].append(corner)

@@ -1,6 +1,6 @@
 """The evidence that a link's maps no longer hold: it is unrelated to the place, has moved, or has been swapped."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -75,16 +75,20 @@ def swaps(trial: Trial, setting: Setting, alone: Mapping[str, float]) -> dict[tu
     return found
 
 
-def mirrored(trial: Trial, pair: Sequence[str], trusted: Sequence[str]) -> tuple[str, ...]:
-    """The link whose move cannot be told from a swap of `pair`, if there is one.
+def mirrored(
+    trial: Trial, pair: Sequence[str], trusted: Sequence[str], doubted: Collection[tuple[str, ...]]
+) -> tuple[str, ...]:
+    """The link whose move, or the two whose swap, cannot be told from a swap of `pair`, if there are any.
 
-    Reflecting the site between two fixed radios swaps them and moves every other. Where one other is heard with
-    them, only retaken points tell the two readings apart. Undoing a swap is likelier than either.
+    Reflecting the site between two fixed radios swaps them and moves every other. Where one other is heard with them,
+    or two that are `doubted` as a pair, only retaken points tell the readings apart. Undoing a swap is likelier than
+    either.
     """
-    others = tuple(name for name in trusted if name not in pair and trial.together[name] & set(pair))
+    others = [name for name in trusted if name not in pair and trial.together[name] & set(pair)]
+    twin = tuple(others) if len(others) == 1 else next((own for own in doubted if set(own) == set(others)), ())
     retaken = {visit.cell for visit in trial.visits if visit.cell is not None and visit.heard.keys() & set(pair)}
-    settled = len(retaken) >= trial.params.fewest_retaken or trial.state.read_as.get(pair[0]) == pair[1]
-    return others if len(others) == 1 and set(pair) <= set(trusted) and not settled else ()
+    undoes = any(trial.state.read_as.get(own[0]) == own[-1] for own in (pair, twin) if len(own) == 2)
+    return twin if set(pair) <= set(trusted) and len(retaken) < trial.params.fewest_retaken and not undoes else ()
 
 
 def _neighbours(trial: Trial, link: str) -> list[str]:

@@ -33,8 +33,8 @@ def judge_links(model: Model, state: State, visits: Sequence[Visit]) -> tuple[di
         if not (doubted := [links for links, doubt in every.items() if doubt.most >= limit]):
             break
         worst = max(doubted, key=lambda links: every[links].whole)
-        twins = ((pair, mirrored(trial, pair, trusted)) for pair in doubted if len(pair) == 2)
-        if either := next(((*pair, *moved) for pair, moved in twins if moved and worst in (pair, moved)), ()):
+        twins = ((pair, mirrored(trial, pair, trusted, doubted)) for pair in doubted if len(pair) == 2)
+        if either := next(((*pair, *twin) for pair, twin in twins if twin and worst in (pair, twin)), ()):
             # To act on the wrong one would mirror every answer. Each is only just suspect, so retakes can clear it.
             worst, every[either] = either, Doubt(limit, limit)
         swapped = swapped or (worst if every[worst].swap >= limit else ())
