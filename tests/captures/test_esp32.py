@@ -159,3 +159,10 @@ def test_integers_agree_with_python(lines):
         words = line.replace(",", " ").split()
         assert whole == all(re.fullmatch(r"-?\d{1,4}", word) for word in words)
         assert not whole or numbers.tolist() == list(map(int, words))
+
+
+def test_the_values_may_be_the_first_column():
+    values = list(range(-64, 64))
+    capture = decode_capture(f'data,rssi,mac\n"{values}",-61,02:00:00:00:00:07\n'.encode())
+    assert capture.groups[0].codes.ravel().tolist() == values
+    assert (capture.transmitters, capture.fields["rssi"].tolist()) == ({"02:00:00:00:00:07": 1}, [-61])

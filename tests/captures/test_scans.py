@@ -104,3 +104,9 @@ def test_info_and_convert_speak_of_scans(tmp_path):
     assert (said["transmitters"][A], said["streams"][0]["frames"]) == (2, 2)
     CliRunner().invoke(app, ["convert", str(file), "-o", str(tmp_path / "out")], catch_exceptions=False)
     assert pd.read_parquet(tmp_path / "out")["rssi"].tolist() == [-50, -71.5, -52, -80]
+
+
+@pytest.mark.parametrize("time", ["1,250.25", "1.250,25", "1 250", "1,700,000,000"])
+def test_a_time_with_thousands_separators_is_refused_and_not_left_out(time):
+    with pytest.raises(DriftlocError, match="thousands separators"):
+        decode_capture(f"time;ap;rssi\n5;hall;-50\n{time};hall;-60\n".encode())

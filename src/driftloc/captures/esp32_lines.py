@@ -69,9 +69,11 @@ def header_of(line: bytes) -> Header:
     """Empty if it is none. Values that have a column each count as one."""
     words = [re.sub(r"[^a-z\d]", "", cell.casefold()) for cell in _cells(line.decode("latin-1"))[0]]
     names = [LIST if VALUES_HEADING.fullmatch(word) else HEADINGS.get(word, "") for word in words]
-    if LIST not in names[1:] or {"rssi", "mac", "len"}.isdisjoint(names):
+    # The first column may be that of the marker.
+    first = int(LIST in names[1:] or line.startswith(MARKER))
+    if LIST not in names[first:] or {"rssi", "mac", "len"}.isdisjoint(names):
         return ()
-    at = names.index(LIST, 1)
+    at = names.index(LIST, first)
     rest = (
         name for name, word in zip(names[at:], words[at:], strict=True) if name != LIST and word.strip("0123456789")
     )
@@ -111,8 +113,8 @@ def form_of(shape: bytes, header: Header) -> Form | None:
     """From a row without its digits, of which a log has few."""
     cells, separator, is_quoted_whole = _cells(shape.decode("latin-1"), padded=True)
     marked = [at for at, cell in enumerate(cells) if MARKER.decode() in cell.upper()]
-    at = next((at for at, cell in enumerate(cells) if LIST in cell), 0)
-    if not at or shape.count(MARKER) > 1:
+    at = next((at for at, cell in enumerate(cells) if LIST in cell), None)
+    if at is None or shape.count(MARKER) > 1:
         return None
     is_guess = False
     if header and header.index(LIST) == at and len(cells) >= len(header):

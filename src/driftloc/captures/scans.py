@@ -42,6 +42,7 @@ REQUIRED = ("time", "ap", "rssi")
 ADDRESS = re.compile(r"[0-9a-f]{2}(?:[:-][0-9a-f]{2}){5}", re.IGNORECASE)
 BSS = re.compile(rf"^BSS ({ADDRESS.pattern})", re.MULTILINE | re.IGNORECASE)
 IW_FIELD = re.compile(r"\s*(?:signal: (?P<rssi>\S+) dBm|last seen: (?:(?P<age>\d+) ms ago|(?P<seen>[\d.]+)s \[boot))")
+GROUPED = re.compile(r"\d{1,3}(?:(?:[.,]\d{3})+[.,]\d+|(?:\s\d{3})+(?:[.,]\d+)?)")
 UNIT = re.compile(r"\s*(?:dbm|s)$", re.IGNORECASE)
 NUMERALS = str.maketrans(",\u2212\u2013", ".--", "'")
 Reading = tuple[float, str, float, float]
@@ -145,6 +146,8 @@ class TableScanner(_TextScanner):
             except LookupError, ValueError:
                 if columns := _header(cells):
                     self._columns = columns
+                elif self._columns and any(map(GROUPED.fullmatch, cells[self._columns["time"] :][:1])):
+                    raise DriftlocError(f"the row {line!r} has thousands separators. Save it without them.") from None
                 elif self._columns and any(map(str.strip, cells)):
                     self.skipped["row without a time in seconds, an ap and an rssi"] += 1
 
