@@ -516,7 +516,7 @@ tracker:
   # How much earlier places count while the CSI shows motion.
   moving_say: 0.5
   # In place of `memory`, while the fading shows the device to be at rest.
-  rest_memory: 600.0
+  rest_memory: 86400.0
   # By which another room must be likelier to gain on the one shown: on the move, and at rest.
   room_margin: [0.3, 0.9]
   # What it must gain to be shown, in seconds times that excess.

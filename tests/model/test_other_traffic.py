@@ -132,7 +132,7 @@ def test_a_phone_that_went_along_gets_no_say(office, tmp_path):
 
 
 def test_empty_csi_is_named(office):
-    with pytest.raises(driftloc.DriftlocError, match=r"no usable CSI .*60 empty"):
+    with pytest.raises(driftloc.DriftlocError, match=r"no usable CSI .*60 x every value is zero"):
         office[2].locate(decode_capture(pcap_bytes(np.zeros((60, 64)), rssi=-50)))
 
 

@@ -105,15 +105,14 @@ def test_each_package_imports_only_from_those_before_it(layer):
     assert not used & set(LAYERS[LAYERS.index(layer) + 1 :])
     if layer in DEVICE:
         outside = {name.split(".")[0] for name in names} - sys.stdlib_module_names
-        # Fitting a radio map loads SciPy when it starts. The device's commands are tested without it.
-        assert outside <= {
-            "driftloc",
-            "numpy",
-            "onnxruntime",
-            *{"stats": ["scipy"], "captures": ["bs4"], "live": ["paho", "serial"], "surveying": ["filelock"]}.get(
-                layer, []
-            ),
+        # SciPy is loaded only to fit, and pyarrow only for Parquet. The device's commands are tested without them.
+        may = {
+            "stats": ["scipy"],
+            "captures": ["bs4", "pyarrow"],
+            "live": ["paho", "serial"],
+            "surveying": ["filelock"],
         }
+        assert outside <= {"driftloc", "numpy", "onnxruntime", *may.get(layer, [])}
 
 
 @pytest.mark.parametrize("stage", INFORMS_POSITIONS)

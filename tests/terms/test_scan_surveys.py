@@ -80,7 +80,7 @@ def test_scans_from_elsewhere_get_no_position_and_junk_is_a_guess(scanned, offic
         Locator(scanned).locate(decode_capture(b"time,ap,rssi\n0,home,-40\n"))
     with pytest.raises(DriftlocError, match="holds scans, but the survey has only CSI"):
         office[2].locate(SITE.captures(anywhere(1))[0])
-    with pytest.raises(DriftlocError, match=r"only readings over 8 s old\. Scan again"):
+    with pytest.raises(DriftlocError, match=r"readings over 8 s old \(scan again"):
         Locator(scanned).locate(decode_capture(b"time,ap,rssi,age\n0,ap1a,-40,30\n"))
     junk = "time,ap,rssi\n" + "".join(f"0,ap{box}a,{-35 - 50 * (box % 2)}\n" for box in range(16))
     fix = Locator(scanned).locate(decode_capture(junk.encode()))

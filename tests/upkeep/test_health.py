@@ -130,7 +130,8 @@ def test_among_three_a_swap_looks_like_a_move_until_points_are_retaken(office, t
     locator = Locator(model, adapt(model, State(), heard[::2]))
     assert (words(model, locator.state), locator.state.alarm, locator.state.read_as) == (["changed"] * 3, True, {})
     frozen, flagged = (scores(model, state, heard[1::2], test[1::2]) for state in (State(), locator.state))
-    assert flagged[1] >= 0.85 > frozen[1], "the radius grows"
+    assert flagged[0] == pytest.approx(frozen[0])
+    assert not any(model.fix(own, locator.state).familiar for own in heard)
 
     names = {FIRST: SECOND, SECOND: FIRST}
     retaken = [
@@ -142,13 +143,26 @@ def test_among_three_a_swap_looks_like_a_move_until_points_are_retaken(office, t
     assert scores(model, locator.state, heard[1::2], test[1::2])[0] < 0.5 * frozen[0]
 
 
-@pytest.mark.parametrize("moved", [1, 2, 3])
-def test_a_moved_access_point_is_never_taken_for_a_swap_of_the_others(office, moved):
-    model, captures = office[2].model, later(moved=(moved,))
+@pytest.mark.slow
+def test_among_three_a_move_that_looks_like_a_swap_is_settled_by_retaken_points(office, tmp_path):
+    model, captures = office[2].model, later(moved=(1,), test_points=80)
     heard = observed(model, captures)
-    state = adapt(model, State(), heard)
-    assert state.read_as == {}
-    assert scores(model, state, heard, captures)[0] < 1.05 * scores(model, State(), heard, captures)[0]
+    locator = Locator(model, adapt(model, State(), heard[::2]))
+    assert (words(model, locator.state), locator.state.alarm, locator.state.read_as) == (["changed"] * 3, True, {})
+    locator.adapt(table_of(nearest_to_advice(locator, captures[::2]), tmp_path))
+    assert (words(model, locator.state), locator.state.alarm) == (["changed", "ok", "ok"], False)
+    frozen, repaired = (scores(model, state, heard[1::2], captures[1::2])[0] for state in (State(), locator.state))
+    assert repaired < 0.85 * frozen
+
+
+@pytest.mark.slow
+def test_among_four_a_move_is_not_taken_for_a_swap_of_two_others(four_links):
+    model, captures = four_links[0], later(moved=(3,), test_points=80, access_points=4, seed=1)
+    heard = observed(model, captures)
+    state = adapt(model, State(), heard[::2])
+    assert (words(model, state)[2], state.alarm, state.read_as) == ("changed", True, {})
+    frozen, flagged = (scores(model, own, heard[1::2], captures[1::2])[0] for own in (State(), state))
+    assert flagged < 1.05 * frozen
 
 
 def test_a_link_that_was_broken_for_a_while_is_as_surveyed_afterwards(office):
@@ -163,18 +177,18 @@ def test_a_link_that_was_broken_for_a_while_is_as_surveyed_afterwards(office):
 
 @pytest.mark.slow
 def test_a_moved_access_point_loses_its_say_and_retaken_points_give_it_back(office, tmp_path):
-    model, captures = office[2].model, later(moved=(1,), test_points=80)
+    model, captures = office[2].model, later(moved=(2,), test_points=80)
     heard = observed(model, captures)
     locator = Locator(model, adapt(model, State(), heard[::2]))
-    assert (words(model, locator.state), locator.state.alarm) == (["changed", "ok", "ok"], True)
+    assert (words(model, locator.state), locator.state.alarm) == (["ok", "changed", "ok"], True)
     frozen, silenced = (scores(model, state, heard[1::2], captures[1::2]) for state in (State(), locator.state))
     assert (silenced[0] < 0.9 * frozen[0], silenced[1] > max(0.85, frozen[1])) == (True, True)
 
     locator.adapt(table_of(nearest_to_advice(locator, captures[::2]), tmp_path))
-    assert (locator.state.alarm, locator.status()["links"][FIRST]["has_say"]) == (False, True)
+    assert (locator.state.alarm, locator.status()["links"][SECOND]["has_say"]) == (False, True)
     assert scores(model, locator.state, heard[1::2], captures[1::2])[0] < 0.85 * frozen[0]
     # The other two links do nearly as well as three, so the repair shows in what the moved one says alone.
-    alone = [{FIRST: own[FIRST]} for own in heard[1::2]]
+    alone = [{SECOND: own[SECOND]} for own in heard[1::2]]
     repaired, stale = (scores(model, state, alone, captures[1::2])[0] for state in (locator.state, State()))
     assert repaired < 0.9 * centroid_error(office[0], captures[1::2]) < stale
 

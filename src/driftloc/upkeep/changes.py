@@ -76,19 +76,20 @@ def swaps(trial: Trial, setting: Setting, alone: Mapping[str, float]) -> dict[tu
 
 
 def mirrored(
-    trial: Trial, pair: Sequence[str], trusted: Sequence[str], doubted: Collection[tuple[str, ...]]
+    trial: Trial, pair: tuple[str, ...], trusted: Sequence[str], likely: Collection[tuple[str, ...]]
 ) -> tuple[str, ...]:
-    """The link whose move, or the two whose swap, cannot be told from a swap of `pair`, if there are any.
+    """The other links, if a change to them cannot be told from a swap of `pair`.
 
     Reflecting the site between two fixed radios swaps them and moves every other. Where one other is heard with them,
-    or two that are `doubted` as a pair, only retaken points tell the readings apart. Undoing a swap is likelier than
-    either.
+    or two and both readings are among the `likely`, only retaken points tell those apart. Undoing a swap is likelier
+    than either.
     """
-    others = [name for name in trusted if name not in pair and trial.together[name] & set(pair)]
-    twin = tuple(others) if len(others) == 1 else next((own for own in doubted if set(own) == set(others)), ())
+    others = tuple(name for name in trusted if name not in pair and trial.together[name] & set(pair))
+    rivalled = len(others) == 2 and pair in likely and any(set(own) <= set(others) for own in likely)
     retaken = {visit.cell for visit in trial.visits if visit.cell is not None and visit.heard.keys() & set(pair)}
-    undoes = any(trial.state.read_as.get(own[0]) == own[-1] for own in (pair, twin) if len(own) == 2)
-    return twin if set(pair) <= set(trusted) and len(retaken) < trial.params.fewest_retaken and not undoes else ()
+    undoes = any(trial.state.read_as.get(own[0]) == own[1] for own in (pair, others) if len(own) == 2)
+    settled = undoes or len(retaken) >= trial.params.fewest_retaken
+    return others if (len(others) == 1 or rivalled) and set(pair) <= set(trusted) and not settled else ()
 
 
 def _neighbours(trial: Trial, link: str) -> list[str]:

@@ -13,6 +13,7 @@ from driftloc.upkeep.offsets import best_setting
 from driftloc.upkeep.trial import Trial
 
 FEWEST_FOR_DEVICE = 3
+RIVAL_SHARE = 0.5  # Of the likeliest reading's evidence, from which another rivals it.
 
 
 def judge_links(model: Model, state: State, visits: Sequence[Visit]) -> tuple[dict[str, Health], tuple[str, ...]]:
@@ -33,8 +34,9 @@ def judge_links(model: Model, state: State, visits: Sequence[Visit]) -> tuple[di
         if not (doubted := [links for links, doubt in every.items() if doubt.most >= limit]):
             break
         worst = max(doubted, key=lambda links: every[links].whole)
-        twins = ((pair, mirrored(trial, pair, trusted, doubted)) for pair in doubted if len(pair) == 2)
-        if either := next(((*pair, *twin) for pair, twin in twins if twin and worst in (pair, twin)), ()):
+        likely = [links for links in doubted if every[links].whole >= RIVAL_SHARE * every[worst].whole]
+        twins = ((*pair, *mirrored(trial, pair, trusted, likely)) for pair in doubted if len(pair) == 2)
+        if either := next((own for own in twins if own[2:] and (worst == own[:2] or {*worst} <= {*own[2:]})), ()):
             # To act on the wrong one would mirror every answer. Each is only just suspect, so retakes can clear it.
             worst, every[either] = either, Doubt(limit, limit)
         swapped = swapped or (worst if every[worst].swap >= limit else ())
