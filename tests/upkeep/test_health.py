@@ -140,7 +140,8 @@ def test_among_three_a_swap_looks_like_a_move_until_points_are_retaken(office, t
     ]
     locator.adapt(table_of(retaken, tmp_path))
     assert (locator.state.alarm, locator.state.read_as) == (False, names)
-    assert scores(model, locator.state, heard[1::2], test[1::2])[0] < 0.5 * frozen[0]
+    sound = scores(model, State(), observed(model, test[1::2]), test[1::2])[0]
+    assert scores(model, locator.state, heard[1::2], test[1::2])[0] < 1.1 * sound < frozen[0]
 
 
 @pytest.mark.slow
