@@ -19,7 +19,7 @@ from driftloc.steps.step import STEPS
 DEVICE = ["captures", "physics", "stats", "steps", "terms", "upkeep", "live", "surveying"]
 LAYERS = [
     *("captures", "physics", "stats", "surveys", "steps", "terms", "model", "upkeep", "live", "surveying"),
-    *("network", "evaluation", "pipeline", "report", "cli"),
+    *("network", "evaluation", "pipeline", "report", "comparison", "cli"),
 ]
 INFORMS_POSITIONS = [*TOP_ROW[2:], "adapt", "predict"]
 

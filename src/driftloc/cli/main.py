@@ -10,6 +10,7 @@ import typer
 from driftloc.cli.adapt import adapt
 from driftloc.cli.bench import bench
 from driftloc.cli.check import check
+from driftloc.cli.compare import compare
 from driftloc.cli.convert import convert
 from driftloc.cli.fit import fit
 from driftloc.cli.info import info
@@ -22,7 +23,7 @@ from driftloc.cli.track import track
 from driftloc.errors import DriftlocError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (info, convert, survey, check, fit, init, adapt, status, locate, track, bench):
+for command in (info, convert, survey, check, fit, compare, init, adapt, status, locate, track, bench):
     app.command()(command)
 app.command(context_settings=PASS_THROUGH)(repro)
 

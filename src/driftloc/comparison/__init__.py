@@ -1,0 +1,1 @@
+"""Scores outside models beside ours, blind."""
