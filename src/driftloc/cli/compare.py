@@ -29,7 +29,8 @@ def compare(
     outside, params = load_class(model), Params()
     with TemporaryDirectory() as scratch:
         fitted = fit_table(survey, params) if survey else fit_rows(site_rows(site or "", Path(scratch)), params)
-        compared = {"simulated": site == SIMULATED} | results.compare(fitted, params, outside, model.rpartition(":")[0])
+        compared = results.compare(fitted, params, outside, model.rpartition(":")[0])
+    compared["simulated"] = site == SIMULATED
     for line in (*fitted.decoded.notes, *fitted.doubts, *compared["warnings"].values()):
         typer.echo(f"warning: {line}", err=True)
     print(
