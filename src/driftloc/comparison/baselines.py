@@ -14,9 +14,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from driftloc.arrays import Floats
-from driftloc.comparison.features import UNHEARD_DBM, Features, examples
+from driftloc.comparison.features import Features, examples
 from driftloc.comparison.outside import Localizer
 from driftloc.comparison.trials import Take
+from driftloc.evaluation.baselines import UNHEARD_DBM
 from driftloc.physics.spectra import evenly_sampled
 from driftloc.stats.posterior import softmax
 

@@ -7,8 +7,8 @@ import numpy as np
 from driftloc.arrays import Floats
 from driftloc.captures.stream import Stream
 from driftloc.comparison.trials import Take, parts_of
+from driftloc.evaluation.baselines import UNHEARD_DBM
 
-UNHEARD_DBM = -100.0
 BANDS = 30
 PACKETS, MOST_PARTS = 100, 10
 
