@@ -47,11 +47,15 @@ class Capture:
         is_most = np.ones(len(self), bool)
         is_most[np.concatenate([rows for rows, _ in others])] = False
         csi = most.format.values(most.codes.take(is_most.cumsum() - 1, axis=0))
-        for rows, part in ((rows, group.csi) for rows, group in others):
-            if any(growth := [max(0, own - size) for own, size in zip(part.shape, csi.shape, strict=True)]):
-                csi = np.pad(csi, [(0, size) for size in growth], constant_values=np.nan)
+        parts = [group.csi for _, group in others]
+        if (shape := tuple(map(max, csi.shape, *(part.shape for part in parts)))) != csi.shape:
+            csi, smaller = np.empty(shape, np.complex64), csi
+            csi[0] = np.nan
+            csi[1:] = csi[0]  # Copying rows is quicker than filling them.
+            csi[*map(slice, smaller.shape)] = smaller
+        for (rows, _), part in zip(others, parts, strict=True):
             csi[rows] = np.nan
-            csi[:, *(slice(size) for size in part.shape[1:])][rows] = part
+            csi[rows, *map(slice, part.shape[1:])] = part
         return csi
 
     @cached_property

@@ -27,7 +27,7 @@ from driftloc.captures.esp32_lines import (
     header_of,
     parted,
 )
-from driftloc.captures.packets import UNTIMED_NS, Fields, Frames, Packets, split_by
+from driftloc.captures.packets import UNTIMED_NS, Fields, Frames, Packets, from_pairs, split_by
 from driftloc.captures.records import MicrosecondClock, Scanner, keep
 from driftloc.captures.scans import ADDRESS, LATEST_S, seconds_of
 from driftloc.captures.text import TITLE_LINES, read_integers, read_table
@@ -53,9 +53,8 @@ class Esp32:
     columns: tuple[str, ...] = ()
 
     def values(self, codes: Ints) -> Complexes:
-        csi = np.empty(codes.shape[:-1], np.complex64)
-        csi.imag, csi.real = codes[..., 0], codes[..., 1]
-        return csi
+        # Reversing a pair's four bytes swaps its halves, and is far quicker than a strided copy.
+        return from_pairs(np.ascontiguousarray(codes, "<i2").view("<u4").byteswap().view(">i2"))
 
     def frames(self, packets: Packets, unframed: Counter[str]) -> Iterator[Frames]:
         # esp-csi can scale the chip's 8-bit codes to undo gain control.
@@ -93,7 +92,8 @@ class Esp32Scanner(Scanner):
 
     def _decode(self, text: bytes) -> list[Packets]:
         found: defaultdict[Form, Rows] = defaultdict(lambda: ([], [], []))
-        lines, latest_shape = text.removeprefix(codecs.BOM_UTF8).splitlines()[::-1], None
+        text, latest_shape = text.removeprefix(codecs.BOM_UTF8), None
+        lines = (text.splitlines() if b"\r" in text else text.split(b"\n"))[::-1]  # The second is ten times as fast.
         while lines:
             before, _, rest = (line := lines.pop()).partition(b"[")
             values, closed, after = rest.partition(b"]")

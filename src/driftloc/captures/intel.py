@@ -134,10 +134,12 @@ def _wsr_fields(heads: NDArray[np.void]) -> Fields:
 
 def unpack(data: bytes, starts: Ints, receivers: int, streams: int, selection: Ints) -> Ints:
     """int8 [packets, receivers, streams, 30, 2], in the order of the antennas that each `selection` byte names."""
-    pairs = np.empty((len(starts), receivers * streams * 30), "<u2")
-    for byte, rows in split_by(selection):
-        words = bit_fields(data, starts[rows], _bit_positions(receivers, streams, byte))
-        pairs[slice(None) if len(rows) == len(starts) else rows] = words
+    usual = commonest(selection)
+    pairs = bit_fields(data, starts, _bit_positions(receivers, streams, usual)).astype("<u2", order="C")
+    pairs, others = pairs.reshape(len(starts), receivers, -1), np.flatnonzero(selection != usual)
+    if len(others):
+        chains = np.argsort(_antennas(receivers)[selection[others]])
+        pairs[others] = pairs[others[:, None], np.argsort(np.argsort(_antennas(receivers)[usual]))[chains]]
     return pairs.view(np.int8).reshape(len(starts), receivers, streams, 30, 2)
 
 

@@ -97,11 +97,8 @@ class PicoScanner(SizedScanner):
                 self.skipped[UNKNOWN_TONES] += len(rows)
             else:
                 # The older cards' figures for each antenna are not in dBm.
-                own = {
-                    name: column[places[rows]]
-                    for name, column in fields.items()
-                    if chip == "ax200" or "rssi_" not in name
-                }
+                at = places[rows]
+                own = {name: column[at] for name, column in fields.items() if chip == "ax200" or "rssi_" not in name}
                 if chip == "ax200":
                     yield ax_packets(data, starts[rows], card, own)
                 elif chip == "iwl5300":
