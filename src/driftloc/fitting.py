@@ -35,13 +35,17 @@ SECTIONS = ("decode", *STEPS, "augment", "network", "train", "area", "routes", "
 
 @dataclass(frozen=True)
 class Fitted:
-    """held_out: validation's answers with their errors. doubts: a sentence on each row that may be mistyped."""
+    """held_out: validation's answers with their errors. folds: the takes that it held out together.
+
+    doubts: a sentence on each row that may be mistyped.
+    """
 
     model: Model
     table: pd.DataFrame
     decoded: Decoded
     prepared: Prepared
     held_out: pd.DataFrame
+    folds: list[set[str]]
     doubts: list[str]
 
 
@@ -73,18 +77,23 @@ def fit(
 
 def fit_table(table: Table, params: Params, network: bool = False, rooms: Table | None = None) -> Fitted:
     require_known((name for layer in params.layers for name in layer), SECTIONS, f"{params.source}: section")
+    rows, walls = read_table(table, rooms)
+    return fit_rows(rows, params, network, walls)
+
+
+def read_table(table: Table, rooms: Table | None = None) -> tuple[pd.DataFrame, Walls]:
     rows = with_takes(read_survey(table), table_name(table))
-    return fit_rows(rows, params, network, walls=read_drawn(table, rooms, rows["floor"]))
+    return rows, read_drawn(table, rooms, rows["floor"])
+
+
+def fit_rows(rows: pd.DataFrame, params: Params, network: bool = False, walls: Walls = NO_WALLS) -> Fitted:
+    """From a table that has been read, with its `take` column."""
+    return fit_decoded(rows, decode(rows, params[DecodeParams], walls), params, network)
 
 
 @one_thread()
-def fit_rows(
-    rows: pd.DataFrame, params: Params, network: bool = False, packets: int | None = None, walls: Walls = NO_WALLS
-) -> Fitted:
-    """From a table that has been read, with its `take` column. `packets` limits each link of a take."""
-    decoded = decode(rows, params[DecodeParams], walls)
-    reference = decoded.reference.map(lambda link, take, stream: stream[:packets])
-    prepared = Prepared.of(reference, decoded.links.names).through(params, spectra=network)
+def fit_decoded(rows: pd.DataFrame, decoded: Decoded, params: Params, network: bool = False) -> Fitted:
+    prepared = Prepared.of(decoded.reference, decoded.links.names).through(params, spectra=network)
     answers, graphs = _train_networks(prepared, params) if network else ({}, {})
     validated = fit_model(prepared.survey, prepared.links, params, answers, decoded.walls)
     model, held_out = score_validation(validated, prepared.survey)
@@ -92,8 +101,8 @@ def fit_rows(
         f"Row {row.row}, {row.file}, {doubt_words((row.x, row.y), validated.doubted[row.take])}"
         for row in rows[rows["take"].isin(list(validated.doubted))].drop_duplicates("take").itertuples()
     ]
-    model = with_survey(model, decoded.links, walls, fit_routes(reference, params[RoutesParams]))
-    return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out, doubts)
+    model = with_survey(model, decoded.links, decoded.walls, fit_routes(decoded.reference, params[RoutesParams]))
+    return Fitted(seal(model, params, graphs), rows, decoded, prepared, held_out, validated.folds, doubts)
 
 
 @one_thread()

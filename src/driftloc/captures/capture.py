@@ -48,7 +48,7 @@ class Capture:
         is_most[np.concatenate([rows for rows, _ in others])] = False
         csi = most.format.values(most.codes.take(is_most.cumsum() - 1, axis=0))
         parts = [group.csi for _, group in others]
-        if (shape := tuple(map(max, csi.shape, *(part.shape for part in parts)))) != csi.shape:
+        if (shape := tuple(map(max, csi.shape, *(part.shape for part in parts), strict=True))) != csi.shape:
             csi, smaller = np.empty(shape, np.complex64), csi
             csi[0] = np.nan
             csi[1:] = csi[0]  # Copying rows is quicker than filling them.

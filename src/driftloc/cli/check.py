@@ -45,16 +45,20 @@ def check(
 
 def doubtful_rows(survey: pd.DataFrame, found: Review) -> list[str]:
     """What fitting says of the coordinates of the reference rows that need no retake."""
-    from driftloc.fitting import fit_rows
+    from driftloc.fitting import fit_decoded
     from driftloc.params import Params
     from driftloc.surveys.content import with_takes
+    from driftloc.surveys.decoding import decode
+    from driftloc.surveys.links import DecodeParams
     from driftloc.surveys.places import standing
+    from driftloc.surveys.rooms import NO_WALLS
 
     sound = standing(survey[~survey["row"].isin(list(found.retake))])
     if found.mistakes or sound.empty:
         return []
     try:
-        return fit_rows(with_takes(sound, "The table"), Params(), packets=FITTED_PACKETS).doubts
+        rows = with_takes(sound, "The table")
+        return fit_decoded(rows, decode(rows, DecodeParams(), NO_WALLS).brief(FITTED_PACKETS), Params()).doubts
     except DriftlocError as error:
         return [f"The coordinates could not be checked against the signals. {error}"]
 

@@ -9,7 +9,7 @@ from driftloc.captures.stream import Stream
 from driftloc.comparison.trials import Take, parts_of
 from driftloc.evaluation.baselines import UNHEARD_DBM
 
-BANDS = 30
+BANDS, HEARD_DBM = 30, -60.0
 PACKETS, MOST_PARTS = 100, 10
 
 
@@ -27,15 +27,15 @@ class Features:
         return len(self._columns)
 
     def levels(self, takes: Sequence[Take]) -> Floats:
-        """Mean dBm [takes, access points], or UNHEARD_DBM."""
+        """Mean dBm [takes, access points], or UNHEARD_DBM, or HEARD_DBM of a link whose packets carry none."""
         levels = np.full((len(takes), self.access_points), UNHEARD_DBM, np.float32)
         for row, take in zip(levels, takes, strict=True):
             for link, own in take.items():
                 rssi = own.rssi if own.aps else own.rssi.reshape(-1, 1)
                 sums, counts = np.nansum(rssi, axis=0).tolist(), np.isfinite(rssi).sum(axis=0).tolist()
                 for name, total, count in zip(own.aps or [link], sums, counts, strict=True):
-                    if count and name in self._columns:
-                        row[self._columns[name]] = max(total / count, UNHEARD_DBM)
+                    if (count or not own.aps) and name in self._columns:
+                        row[self._columns[name]] = max(total / count, UNHEARD_DBM) if count else HEARD_DBM
         return levels
 
     def __call__(self, takes: Sequence[Take]) -> Floats:

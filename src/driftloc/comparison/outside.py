@@ -30,7 +30,7 @@ class Localizer(Protocol):
 
 @dataclass(frozen=True)
 class Answers:
-    """Metres [rows, 2]. afterwards: with each take's own session learnt too, of a model that adapts.
+    """Metres [rows, 2]. Of a model that adapts, afterwards: with each take's own session learnt too.
 
     peeked: whether an answer depended on the takes that were asked with it. Each was then asked alone.
     """

@@ -1,5 +1,6 @@
 """Scores an outside model and the baselines on the very takes that ours answered, and probes it for leaks."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -7,57 +8,43 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from driftloc.arrays import Floats, plain
+from driftloc.arrays import plain
 from driftloc.comparison.baselines import BASELINES
+from driftloc.comparison.contest import Contest, paired_figures
 from driftloc.comparison.outside import Localizer, answers_of, blaming
-from driftloc.comparison.trials import Trial, on_folds, on_test
+from driftloc.comparison.trials import Trial
 from driftloc.errors import DriftlocError
-from driftloc.evaluation.probes import LEAKING
-from driftloc.evaluation.scores import METHODS, interval, interval_words, mde, summary, take_errors, with_errors
-from driftloc.fitting import Fitted, assess
-from driftloc.parallel import one_thread, parallel_map
+from driftloc.evaluation.probes import LEAKING, probe
+from driftloc.evaluation.scores import METHODS, interval, interval_words, mde, take_errors
+from driftloc.fitting import Fitted
+from driftloc.parallel import one_thread
 from driftloc.params import Params
+from driftloc.surveys.links import DecodeParams
 
-OURS = {"default": "driftloc", "afterwards": "driftloc, afterwards", "untracked": "driftloc, each window alone"}
+OURS = {
+    "default": "driftloc",
+    "afterwards": "driftloc, afterwards",
+    "frozen": "driftloc, frozen",
+    "untracked": "driftloc, each window alone",
+}
 PLAIN = ("rssi_only", "amplitude_nn", "scan_nn", "centroid")
-FIGURES = ("mde_m", "mde_low_m", "mde_high_m", "median_m", "p90_m", "accuracy")
+SIMPLE = {key: title for key, (title, _) in BASELINES.items()} | {key: METHODS[key] for key in PLAIN}
 
 
-def compare(fitted: Fitted, params: Params, outside: type[Localizer], file: str) -> dict[str, Any]:
+def compare(fitted: Fitted, params: Params, outside: type[Localizer] | None = None, file: str = "") -> dict[str, Any]:
     """`methods` by name, each with its paired difference from ours; `warnings`; and what was scored."""
-    name, adapted = outside.__name__, f"{outside.__name__}_afterwards"
-    if not fitted.model.area.placed:
-        raise DriftlocError("The survey names rooms alone, and a comparison is in metres. Give x and y.")
-    if name in {*OURS, *PLAIN, *BASELINES}:
-        raise DriftlocError(f"{file}: {name} is the name of one of driftloc's own methods. Rename the class.")
-    found = assess(fitted, params)
-    # An outside model names no floor, so every method's right point is judged without one.
-    points = fitted.prepared.survey.points
-    by_method = with_errors(found.scores.scored.assign(true_floor=""), points).groupby("method")
-    scored = {method: own.reset_index(drop=True) for method, own in by_method}
-    ours, warnings = scored["default"], found.probes["warnings"]
-    with one_thread():
-        trials = (on_test if found.scores.on_test else on_folds)(fitted, ours)
-
-    def beside(positions: Floats) -> pd.DataFrame:
-        return with_errors(ours.assign(x=positions[:, 0], y=positions[:, 1]), points)
-
+    if outside and outside.__name__ in OURS | SIMPLE:
+        raise DriftlocError(f"{file}: {outside.__name__} is the name of one of driftloc's methods. Rename the class.")
+    contest = Contest.of(fitted)
     with blaming(file):
-        theirs = answers_of(outside, trials, len(ours))
-        misled = beside(answers_of(outside, list(map(_mislabelled, trials)), len(ours), adapting=False).live)
-    simple = parallel_map(lambda own: answers_of(own[1], trials, len(ours)).live, [*BASELINES.values()], "baselines")
-    scored |= dict(zip([name, *BASELINES], map(beside, [theirs.live, *simple]), strict=True))
-    scored |= {} if theirs.afterwards is None else {adapted: beside(theirs.afterwards)}
-    titles = {name: name, adapted: f"{name}, afterwards", **OURS}
-    titles |= {key: title for key, (title, _) in BASELINES.items()} | {key: METHODS[key] for key in PLAIN}
-    return plain(
-        {
-            "scored_on": found.scores.metrics["scored_on"],
-            "captures": ours["take"].nunique(),
-            "methods": {key: _figures(title, scored[key], ours) for key, title in titles.items() if key in scored},
-            "warnings": warnings | dict(_model_warnings(name, theirs.peeked, misled, scored["centroid"])),
-        }
-    )
+        theirs, warnings = _outside_answers(outside, contest) if outside else ({}, {})
+    with one_thread():
+        warnings = probe(fitted.table, fitted.decoded.links, params[DecodeParams])[0]["warnings"] | warnings
+    scored, ours = contest.ours | contest.baselines() | theirs, contest.ours["default"]
+    titles = {key: re.sub("_(afterwards|frozen)$", r", \1", key) for key in theirs} | OURS | SIMPLE
+    methods = {key: {"title": own, **paired_figures(scored[key], ours)} for key, own in titles.items() if key in scored}
+    scored_on = "test captures" if contest.on_test else "held-out reference captures"
+    return plain({"scored_on": scored_on, "captures": ours["take"].nunique(), "methods": methods, "warnings": warnings})
 
 
 def table(compared: dict[str, Any]) -> Iterator[str]:
@@ -72,11 +59,17 @@ def table(compared: dict[str, Any]) -> Iterator[str]:
         yield f"| {own['title']} | {own['mde_m']:.2f} ({interval_words(own)}) | {spread} | {difference} |"
 
 
-def _figures(title: str, scored: pd.DataFrame, ours: pd.DataFrame) -> dict[str, Any]:
-    figures, paired = summary(scored), (take_errors(scored) - take_errors(ours)).dropna()
-    low, high = interval(paired)
-    difference = {"difference_m": mde(paired), "difference_low_m": low, "difference_high_m": high}
-    return {"title": title, **{key: figures[key] for key in FIGURES}, **difference}
+def _outside_answers(outside: type[Localizer], contest: Contest) -> tuple[dict[str, pd.DataFrame], dict[str, str]]:
+    """Its answers in each protocol, and what the probes say of it."""
+    name, trials, rows = outside.__name__, contest.trials, len(contest)
+    found = answers_of(outside, trials, rows)
+    positions = {name: found.live}
+    if found.afterwards is not None:
+        frozen = answers_of(outside, trials, rows, adapting=False).live
+        positions |= {f"{name}_afterwards": found.afterwards, f"{name}_frozen": frozen}
+    misled = contest.scored(answers_of(outside, list(map(_mislabelled, trials)), rows, adapting=False).live)
+    warnings = dict(_model_warnings(name, found.peeked, misled, contest.ours["centroid"]))
+    return {key: contest.scored(own) for key, own in positions.items()}, warnings
 
 
 def _mislabelled(trial: Trial) -> Trial:

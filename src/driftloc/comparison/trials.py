@@ -10,7 +10,6 @@ from driftloc.arrays import Floats
 from driftloc.captures.stream import Stream
 from driftloc.fitting import Fitted
 from driftloc.live.replay import windows_of
-from driftloc.steps.bursts import strongest
 from driftloc.surveys.survey import Survey
 
 Take = dict[str, Stream]
@@ -80,9 +79,9 @@ def on_test(fitted: Fitted, ours: pd.DataFrame) -> list[Trial]:
 
 def on_folds(fitted: Fitted, ours: pd.DataFrame) -> list[Trial]:
     """The blocks of space that validation held out, with each take in as many parts as it was answered in."""
-    survey, train, names = fitted.prepared.survey, fitted.model.params.train, fitted.decoded.links.names
-    reference, rows, trials = fitted.decoded.reference.loaded(), ours.groupby("take").indices, []
-    for fold in survey.folds("place", train.folds, train.seed, {take: strongest(own) for take, own in survey.items()}):
+    reference, names = fitted.decoded.reference.loaded(), fitted.decoded.links.names
+    rows, trials = ours.groupby("take").indices, []
+    for fold in fitted.folds:
         asked = [
             (blinded(part, names), int(row))
             for take in sorted(fold & rows.keys())

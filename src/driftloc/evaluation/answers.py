@@ -4,7 +4,7 @@ Columns: take (its id), method, ap (the strongest link's name), x, y and radius_
 ""), and time_s: along a walk, from its start. With rooms alone, floors are the model's own, one to a room.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,7 +22,8 @@ from driftloc.steps.bursts import Bursts, Heard, run_steps, strongest
 from driftloc.surveys.survey import IN_ROOM, Survey
 from driftloc.tally import Tally
 
-TRACKED = ("default", "afterwards", "frozen", "no_routes")
+PROTOCOLS = ("afterwards", "frozen")
+TRACKED = ("default", *PROTOCOLS, "no_routes")
 MOST_WINDOWS = 10  # Of one take. Neighbouring windows err alike, so more would add time and little else.
 
 
@@ -53,11 +54,13 @@ def predict(
     strangers: Mapping[str, Stream],
     learnt: Sequence[State],
     baselines: Baselines,
-    window: int,
+    window: int | None,
+    protocols: Collection[str] = PROTOCOLS,
 ) -> Predicted:
     """Answers each take live, as a device would: with what the sessions before its own taught.
 
-    learnt: the state after each session. The default also answers `afterwards`, with that, and `frozen`, with none.
+    learnt: the state after each session. window: the packets of a single window, or None to answer whole takes alone.
+    protocols: in which the default answers too: `afterwards`, with its own session's state, and `frozen`, with none.
     """
     states = [State(), *learnt]
 
@@ -66,10 +69,8 @@ def predict(
         observed = {link: run_steps(model.links[link].steps, stream) for link, stream in streams.items()}
         heard, state = {link: own for link, (own, _) in observed.items()}, states[session]
         heard |= {STRANGERS: Bursts.of_scans(strangers[take])} if take in strangers else {}
-        others, tally = (
-            {"afterwards": states[session + 1], "frozen": states[0]},
-            sum((own for _, own in observed.values()), Tally()),
-        )
+        others = {name: states[session + 1 if name == "afterwards" else 0] for name in protocols}
+        tally = sum((own for _, own in observed.values()), Tally())
         if test.labels[take].walk and model.area.placed:
             rows = walk_rows(take, list(streams.values()), model, {"default": state, **others}, baselines)
             rows = [row._replace(ap=model.links[SCANS if SCANS in heard else strongest(heard)].name) for row in rows]
@@ -77,7 +78,7 @@ def predict(
             return rows, alone + [row for row in rows if row.method not in (*TRACKED, "untracked")], tally
         whole = answer_rows(take, heard, model, state, baselines)
         windows, length = list(whole), 1 if SCANS in streams else window
-        if max(map(len, streams.values())) > length:
+        if window and length and max(map(len, streams.values())) > length:
             pieces = map(model.observe, single_windows(list(streams.values()), length))
             windows = [row for piece in pieces for row in answer_rows(take, piece, model, state, baselines)]
         for method, other in others.items():

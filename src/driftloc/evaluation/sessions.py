@@ -24,7 +24,7 @@ def follow_sessions(model: Model, traffic: Survey[Stream], strangers: Mapping[st
             return [model.observe(window.streams) for window in windows_of(model, streams)]
         return [model.observe(streams)]
 
-    takes, states = list(traffic), [State()]
+    takes, states = [take for take, label in traffic.labels.items() if label.session < count], [State()]
     heard = [
         (take, own) for take, each in zip(takes, map_batched(visits, takes, "features"), strict=True) for own in each
     ]

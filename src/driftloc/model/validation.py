@@ -54,12 +54,14 @@ class Validated:
     """held_out: with whole points held out. revisits: with whole sessions held out, where sessions share points.
 
     doubted: by take, how many metres from its coordinates lies the place that its signal fits.
+    folds: the takes that were held out together.
     """
 
     model: Model
     held_out: list[HeldOut]
     revisits: list[HeldOut]
     doubted: dict[str, float]
+    folds: list[set[str]]
 
 
 @dataclass(frozen=True)
@@ -199,7 +201,8 @@ def validate(survey: Survey[Bursts], bare: Model, params: Params) -> Validated:
     cell = bare.area.point_numbers()
     doubts = tuple((cell[survey.place(take)], error + radius) for take, (error, radius) in doubted.items())
     misses = {take: error for take, (error, _) in doubted.items()}
-    return Validated(replace(model, doubts=doubts), held_out, [each for own in revisits for each in own], misses)
+    revisited = [each for own in revisits for each in own]
+    return Validated(replace(model, doubts=doubts), held_out, revisited, misses, by_place)
 
 
 def _radius_scale(answers: Sequence[HeldOut], method: str) -> float:

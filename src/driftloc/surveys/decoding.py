@@ -45,6 +45,10 @@ class Decoded:
     tallies: dict[str, Tally]
     notes: list[str]
 
+    def brief(self, packets: int) -> Decoded:
+        """With only the first `packets` of each link in a reference take."""
+        return replace(self, reference=self.reference.map(lambda link, take, stream: stream[:packets]))
+
 
 @dataclass(frozen=True)
 class Inventory:
