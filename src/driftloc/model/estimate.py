@@ -23,13 +23,13 @@ class Estimate:
 
 
 def estimate(posteriors: Floats, cells: Ints, area: Area, params: FusionParams) -> Estimate:
-    """From posteriors [n, c] over the candidate `cells`: the likeliest floor, and the least expected error on it."""
+    """From posteriors [n, c] over the candidate `cells`: the likeliest floor, and the least expected error."""
     floor, places = area.floor[cells], area.cells[cells]
     floors = (posteriors @ (floor[:, None] == np.arange(len(area.floors)))).argmax(axis=1)
     elsewhere = floor != floors[:, None]
     own = np.where(elsewhere, 0, posteriors)
     own /= own.sum(axis=1, keepdims=True)
-    positions = geometric_median(own, places, params.median_steps, params.median_boost)
+    positions = geometric_median(posteriors, places, params.median_steps, params.median_boost)
     gaps = np.where(elsewhere, np.inf, distances(positions, places))
     nearest = gaps.argmin(axis=1)
     for row in np.flatnonzero(gaps.min(axis=1) > area.spacing):

@@ -1,6 +1,6 @@
 """Gathers what the terms say of each cell, and weighs that into a posterior."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from statistics import median
 
@@ -43,7 +43,9 @@ class SpotEvidence:
     share: float
 
 
-def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionParams, pooled: bool = True) -> Evidence:
+def gather(
+    heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionParams, pooled: bool, ignored: Collection[str]
+) -> Evidence:
     """Evidence for one position from all bursts if `pooled`, else for one position per burst.
 
     Bursts of one take share their errors, so their log-likelihoods are averaged and not summed.
@@ -54,7 +56,7 @@ def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionPa
         return values.mean(axis=0, keepdims=True) if pooled else _cycled(values, count)
 
     cells = np.unique(np.concatenate([area.support[link] for link in heard if link != STRANGERS]))
-    prior = np.zeros((count, len(cells)))
+    prior = np.tile(area.log_prior[cells], (count, 1))
     judged: dict[str, list[Floats]] = {}
     stood_in: dict[str, list[Floats]] = {}
     answers: dict[str, list[Floats]] = {}
@@ -75,10 +77,12 @@ def gather(heard: Heard, terms: Mapping[str, Term], area: Area, params: FusionPa
             if name not in said and term.stand_in in said:
                 stood_in.setdefault(name, []).append(said[term.stand_in])
     totals = {name: np.sum(each, axis=0) for name, each in judged.items()}
+    joint = {name: own[cells] for name, term in terms.items() if (own := term.jointly(heard, ignored)) is not None}
+    whole = {name: np.broadcast_to(own, prior.shape) for name, own in joint.items()} | totals
     return Evidence(
         cells,
         prior,
-        totals | {name: totals.get(name, 0) + np.sum(each, axis=0) for name, each in stood_in.items()},
+        whole | {name: totals.get(name, 0) + np.sum(each, axis=0) for name, each in stood_in.items()},
         {name: np.mean(each, axis=0) for name, each in answers.items()},
         {name: -total.max(axis=1) / len(judged[name]) for name, total in totals.items()},
     )

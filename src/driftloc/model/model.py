@@ -1,6 +1,6 @@
 """Everything that turns a take into a position. A device, validation and every study ask it in the same way."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -220,7 +220,9 @@ class Model:
             for name, term in self.weighted_terms(state).items()
             if term.judges_familiarity or any(fusion.has_say(name) for fusion in possible)
         }
-        evidence = self.evidence(heard, terms, pooled)
+        gone = self.params.alarm.gone_after
+        ignored = {link for link, own in state.health.items() if own.changed or own.missed > gone}
+        evidence = self.evidence(heard, terms, pooled, ignored)
         misfits = {name: values for name, values in evidence.misfits.items() if terms[name].judges_familiarity}
         default, usable = self._default(csi, misfits, has_rssi, brief)
         usable &= not guess and bool(csi or Scans.name in misfits)
@@ -283,10 +285,10 @@ class Model:
             at_points[cell] = max(at_points[cell], metres)
         return at_points[self.area.nearest_points()] if self.doubts else np.zeros(len(self.area.cells))
 
-    def evidence(self, heard: Heard, terms: Mapping[str, Term], pooled: bool = True) -> Evidence:
+    def evidence(self, heard: Heard, terms: Mapping[str, Term], pooled: bool = True, ignored: Collection[str] = ()) -> Evidence:
         for term in terms.values():
             heard = {link: term.derive(link, bursts) if term.reads(link) else bursts for link, bursts in heard.items()}
-        return gather(heard, terms, self.area, self.params.fusion, pooled)
+        return gather(heard, terms, self.area, self.params.fusion, pooled, ignored)
 
     def aligned(self, heard: Heard, state: State) -> Heard:
         """Under the link whose place each fixed radio now has, and after any aligner's correction."""

@@ -147,7 +147,7 @@ def method_terms(model: Model, has_spots: bool = True) -> dict[str, tuple[tuple[
         "csi_no_noise": (not_needing(without_rssi, *NOISE_FLOOR_BLOCKS) or without_rssi, spots),
         "radio_map": (RADIO_MAPS + scans, False),
         "rssi_only": (("rssi", *scans), False),
-        **{name: ((name,), False) for name in terms if name not in RADIO_MAPS + scans},
+        **{name: ((name,), False) for name in terms if name not in (*RADIO_MAPS, *scans, "neighbours")},
     }
 
 
@@ -182,7 +182,8 @@ def validate(survey: Survey[Bursts], bare: Model, params: Params) -> Validated:
 
     def fusions_without(part: int | None) -> dict[str, Fusion]:
         others = [trial for trial in trials if trial.fold % fusion.weight_folds != part]
-        weights = fit_weights(others, shares, [terms for terms, _ in methods.values()], fusion)
+        usual = [{name: whole.model.terms[name].usual_weight for name in terms} for terms, _ in methods.values()]
+        weights = fit_weights(others, shares, usual, fusion)
         weights = [{name: whole.model.terms[name].weight(value) for name, value in own.items()} for own in weights]
         return {name: Fusion(own, spots) for (name, (_, spots)), own in zip(methods.items(), weights, strict=True)}
 

@@ -28,12 +28,13 @@ class Trial:
 
 
 def fit_weights(
-    trials: Sequence[Trial], shares: Mapping[str, float], choices: Sequence[Sequence[str]], params: FusionParams
+    trials: Sequence[Trial], shares: Mapping[str, float], choices: Sequence[Mapping[str, float]], params: FusionParams
 ) -> list[dict[str, float]]:
-    """For each choice of terms, the weights >= 0 that give the true cells the highest mean log posterior.
+    """For each choice of terms with their usual weights, those >= 0 that give the true cells the most posterior.
 
     The problem is convex. `shares` says how much a trial counts, by its link. Takes of one block err alike, so
-    there are as many samples as blocks. Weights shrink by the share of their gain that luck could give.
+    there are as many samples as blocks. A term that usually has no weight must earn it: its weight shrinks by the
+    share of the gain that luck could give.
     """
     # Every position's candidates are laid end to end, so that one pass scores them all.
     names = {term for terms in choices for term in terms}
@@ -45,23 +46,26 @@ def fit_weights(
     share /= share.sum()
     starts = np.cumsum(sizes) - sizes
     samples = len({trial.block for trial in trials})
-    penalty = params.sparsity / samples
 
-    def loss(weights: Floats, stacked: Floats) -> tuple[float, Floats]:
+    def loss(weights: Floats, stacked: Floats, usual: Floats) -> tuple[float, Floats]:
         logits = weights @ stacked + prior
         peak = np.maximum.reduceat(logits, starts)
         odds = np.exp(logits - np.repeat(peak, sizes))
         total = np.add.reduceat(odds, starts)
         gradient = stacked @ (odds * np.repeat(share / total, sizes))
-        return share @ (peak + np.log(total)) + penalty * weights.sum(), gradient + penalty
+        cost, pull = params.sparsity * (usual == 0), (usual > 0) * (weights - usual) / params.usual_spread**2
+        penalty = cost @ weights + pull @ (weights - usual) / 2
+        return share @ (peak + np.log(total)) + penalty / samples, gradient + (cost + pull) / samples
 
-    def best(terms: tuple[str, ...]) -> dict[str, float]:
+    def best(terms: Mapping[str, float]) -> dict[str, float]:
         if not terms:
             return {}
-        stacked, bounds = np.array([centred[term] for term in terms]), [(0, params.largest_weight)] * len(terms)
-        found = minimize(loss, np.full(len(terms), 0.3), (stacked,), "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6)
-        gain = samples * (loss(np.zeros(len(terms)), stacked)[0] - found.fun)
-        return dict(zip(terms, (found.x * max(0.0, 1 - params.luck / max(gain, 1e-9))).tolist(), strict=True))
+        given = np.array([centred[term] for term in terms]), np.array(list(terms.values()))
+        bounds, nothing = [(0, params.largest_weight)] * len(terms), np.zeros(len(terms))
+        found = minimize(loss, nothing + 0.3, given, "L-BFGS-B", jac=True, bounds=bounds, tol=1e-6)
+        gain = samples * (loss(nothing, given[0], nothing)[0] - found.fun)
+        earned = np.where(given[1] > 0, 1, max(0.0, 1 - params.luck / max(gain, 1e-9)))
+        return dict(zip(terms, (found.x * earned).tolist(), strict=True))
 
-    solved = {terms: best(terms) for terms in set(map(tuple, choices))}
+    solved = {key: best(terms) for key, terms in {tuple(terms): terms for terms in choices}.items()}
     return [solved[tuple(terms)] for terms in choices]

@@ -28,13 +28,18 @@ class AreaParams:
     walk_step: float = option(
         2.0, "Metres. On a floor with walks, a long step is at least this, or a quarter of its width.", ge=0
     )
+    gap: tuple[float, float] = option(
+        (1.5, 0.75), "A cell further from any point than these metres, and this share of their spacing, may be in a wall."
+    )
+    gap_nats: float = option(3.0, "The most that counts against such a cell. It grows with the square of the metres beyond.", ge=0)
     cells_per_reach: int = option(10, "Cells along one reach.", ge=1)
     most_cells: int = option(8000, "Beside the reference points. A larger site gets larger cells.", ge=1)
     finest: float = option(0.01, "The smallest cell, in metres.", gt=0)
 
 
 @stored(
-    "cells", "points", "spacing", "reach", "neighbours", "support", "floors", "floor_of", "rooms", "room_of", "outlines"
+    *("cells", "points", "spacing", "reach", "neighbours", "support"),
+    *("floors", "floor_of", "rooms", "room_of", "outlines", "prior_of"),
 )
 @dataclass(frozen=True)
 class Area:
@@ -48,6 +53,7 @@ class Area:
     floors: their names, or "" alone. floor_of: each cell's index into them [C], or [1] if all have the same.
     rooms: their names. Two floors may each have one of a name. room_of: each cell's index into them, or -1.
     outlines: of the rooms that were drawn, their corners in metres [n, 2], by their index as text.
+    prior_of: the nats of each cell before anything is heard [C], or [1] if all have the same.
     """
 
     cells: Floats
@@ -61,11 +67,17 @@ class Area:
     rooms: tuple[str, ...] = ()
     room_of: Ints = field(default_factory=lambda: np.full(1, -1))
     outlines: dict[str, Floats] = field(default_factory=dict)
+    prior_of: Floats = field(default_factory=lambda: np.zeros(1))
 
     @property
     def placed(self) -> bool:
         """False if the survey named rooms alone. Its metres then mean nothing."""
         return IN_ROOM not in self.floors[0]
+
+    @cached_property
+    def log_prior(self) -> Floats:
+        """Nats [C]."""
+        return np.broadcast_to(self.prior_of, len(self.cells))
 
     @cached_property
     def floor_names(self) -> list[str]:

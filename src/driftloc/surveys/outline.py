@@ -57,7 +57,16 @@ def outline(survey: Survey[Any], params: AreaParams, walls: Walls = NO_WALLS) ->
         tuple(name for _, name in rooms),
         np.concatenate(room_of)[order],
         {str(rooms.index(key)): room.corners for room in walls.rooms if (key := (room.floor, room.name)) in rooms},
+        np.concatenate([_log_prior(area, params) for area in floors.values()])[order],
     )
+
+
+def _log_prior(area: Area, params: AreaParams) -> Floats:
+    """Nats [C] of one floor. A sparse survey's triangles span walls, and a regular grid has no cell so far out."""
+    points = KDTree(area.cells[: area.points])
+    spacing = np.median(points.query(points.data, k=[2])[0])
+    beyond = np.maximum(points.query(area.cells)[0] - max(params.gap[0], params.gap[1] * spacing), 0)
+    return -np.minimum(beyond**2 / 2, params.gap_nats)
 
 
 def blocks_of_space(places: Iterable[Place]) -> dict[Place, int]:

@@ -198,6 +198,7 @@ class RssiMap(MapTerm):
     """adopted: by address, the maps over all cells of transmitters that came after the survey, the latest last."""
 
     name = "rssi"
+    usual_weight = 0.8
     judges_familiarity = True
 
     params: RssiParams

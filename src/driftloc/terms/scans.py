@@ -49,6 +49,7 @@ class Scans(Term):
 
     name = "scans"
     source = "rssi"
+    usual_weight = 0.5
     judges_familiarity = True
 
     scan_map: ScanMap

@@ -65,6 +65,8 @@ class Term(ABC):
     """What `train.sources` calls it: its name, unless it comes with another term."""
     judges_familiarity: ClassVar[bool] = False
     """Whether a take that it cannot place anywhere is unfamiliar."""
+    usual_weight: ClassVar[float] = 0.0
+    """What it is worth on most sites, which stands until a survey is large enough to say otherwise."""
     stand_in: ClassVar[str] = ""
     """The term that speaks in its place for a link that it cannot judge."""
 
@@ -96,6 +98,10 @@ class Term(ABC):
     @abstractmethod
     def log_likelihood(self, link: str, bursts: Bursts) -> Floats | None:
         """Nats [bursts, cells] over `area.cells_of(link)`, up to a constant per burst. None if it cannot judge."""
+
+    def jointly(self, heard: Heard, ignored: Collection[str]) -> Floats | None:
+        """Nats [C] over all cells, if it reads links together. Of the `ignored`, not even silence says anything."""
+        return None
 
     def weight(self, validated: float) -> float:
         """Its weight, from the one that gave held-out places the most probability."""

@@ -44,9 +44,10 @@ def missed_links(model: Model, state: State, visits: Sequence[Visit]) -> dict[st
     """The health of the links that no visit hears, with the visits added that were where the survey heard them."""
     unheard = model.csi_links.keys() - {link for visit in visits for link in visit.heard}
     missed: Counter[str] = Counter()
+    as_if_gone = replace(state, health=state.health | dict.fromkeys(unheard, Health(missed=np.inf)))
     for visit in visits if unheard else ():
         heard = {link: state.health_of(link).applied(bursts) for link, bursts in visit.heard.items()}
-        if answers := _located(model, state, heard):
+        if answers := _located(model, as_if_gone, heard):  # Their silence would move it from where they are missed.
             posterior = _posterior(model, answers)
             missed.update(link for link in unheard if posterior[model.area.support[link]].sum() > MOSTLY)
     return {
