@@ -129,6 +129,8 @@ stages:
         - data/${key}/steps/coral
         - data/${key}/augment
       params:
+        - augment
+        - sites.${key}.augment
         - train
         - sites.${key}.train
         - network
@@ -233,7 +235,7 @@ stages:
         - data/${key}/steps/coral
         - data/${key}/augment
         - data/${key}/train
-      params: [gradcam, "sites.${key}.gradcam"]
+      params: [augment, "sites.${key}.augment", gradcam, "sites.${key}.gradcam"]
       outs:
         - data/${key}/gradcam
       metrics:

@@ -165,7 +165,17 @@ augment:
   # W, the packets in one input of the network.
   window: 40
   # The blocks of features that go with each window.
-  side: [timing, power, profile, paths, half_band_paths, noise, variation, balance]
+  side: [timing, power, profile, paths, half_band_paths, noise, variation, balance, echoes, antenna_phase, stream_phase, stream_echoes, crossed_phase]
+  # Vary each batch in training, in the next four ways.
+  enabled: true
+  # The spread of the share that is added of how two windows of one place differ.
+  mixing: 0.7
+  # That of each chain's gain, and of its tilt across the band.
+  gain_db: 1.0
+  # That of the timing offset, in samples.
+  timing: 0.1
+  # The chance that a block of features is replaced by its mean.
+  dropped: 0.2
 
 train:
   # Seeds the folds, the weights and the batches.
@@ -207,9 +217,13 @@ network:
   # Also give the experts the burst's physical features.
   side_input: true
   # The width that those features are reduced to.
-  side_width: 16
+  side_width: 64
   # Standard deviations at which each is clipped, so that none swamps the rest.
   side_limit: 5.0
+  # The most points over which the experts give a posterior. With 0 they give x and y.
+  cells: 64
+  # How far the truth is spread over those points, as a share of their spacing.
+  blur: 0.5
   # Dropout before the experts.
   dropout: 0.3
   # The weight of the loss that spreads windows over the experts.
@@ -245,6 +259,13 @@ terms:
     blocks: [timing, power, profile, paths, half_band_paths, noise, variation, balance]
     # Of a link in a take, after the filters, to be mapped with the noise floor and without it.
     fewest_packets: [15, 5]
+  neighbours:
+    # Of a link's level between takes near each other.
+    scatter_db: 4.0
+    # Nats for a link that only one of two takes hears.
+    mismatch: 3.3
+    # Over which a point speaks for cells, as a share of the area's reach.
+    width: 0.25
   network:
     # Of freedom of the Student t about the network's answer.
     degrees: 4.0
@@ -391,6 +412,10 @@ area:
   stride: 0.3
   # Metres. On a floor with walks, a long step is at least this, or a quarter of its width.
   walk_step: 2.0
+  # A cell further from any point than these metres, and this share of their spacing, may be in a wall.
+  gap: [1.5, 0.75]
+  # The most that counts against such a cell. It grows with the square of the metres beyond.
+  gap_nats: 3.0
   # Cells along one reach.
   cells_per_reach: 10
   # Beside the reference points. A larger site gets larger cells.
@@ -421,6 +446,8 @@ fusion:
   sparsity: 1.0
   # Nats of gain over the survey that vouch for nothing. Weights shrink by their share.
   luck: 2.0
+  # How far from its usual weight a term's is expected to lie on a new site.
+  usual_spread: 0.35
   # Radii by which a held-out take must miss for its coordinates to be doubted.
   doubt: 2.5
   # The share of held-out bursts that fit better than the limit.

@@ -7,7 +7,6 @@ from driftloc.evaluation.held_out import score_validation
 from driftloc.evaluation.scores import headline
 from driftloc.model.fit import fit_model
 from driftloc.model.model import Link
-from driftloc.model.params import NetworkParams, TrainParams
 from driftloc.network.training import train_networks
 from driftloc.pipeline.site import Site, run_stage
 from driftloc.pipeline.steps import read_after
@@ -19,7 +18,7 @@ from driftloc.surveys.rooms import Walls
 
 def main(site: Site) -> None:
     index, survey = read_links(site), with_scans(site, read_after(site, Coral, skip=["spectra"]).loaded())
-    networks = train_networks(read_windows(site), site.params[NetworkParams], site.params[TrainParams])
+    networks = train_networks(read_windows(site), site.params)
     links = {link: Link(index.names[link], index.layouts[link]) for link in survey.links}
     walls = archive.load(site.data / "reference" / "walls.fit", Walls)
     validated = fit_model(survey, links, site.params, {link: own.held_out for link, own in networks.items()}, walls)

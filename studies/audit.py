@@ -42,7 +42,7 @@ class AuditParams:
 
 @dataclass(frozen=True)
 class Setup:
-    """The site's own params. The audited network has no side input and no dropout, and `audit` sizes it."""
+    """The site's own params. The audited network gives x and y, with no side input or dropout, and `audit` sizes it."""
 
     inputs: AugmentParams
     network: NetworkParams
@@ -60,7 +60,7 @@ def audit_link(
     rng = np.random.default_rng(setup.train.seed)
     held = rng.permutation(len(owner)) < np.ceil(setup.audit.held_out * len(owner))
     training = with_redealt(examples[~held], owner[~held], rng) if setup.audit.redeal else examples[~held]
-    shape = replace(setup.network, side_input=False, dropout=0.0, channels=setup.audit.channels)
+    shape = replace(setup.network, side_input=False, dropout=0.0, cells=0, channels=setup.audit.channels)
     build = partial(PositionNetwork, examples.spectra.shape[2], examples.side.shape[1], shape)
     network, _ = descend(build, training, replace(setup.train, epochs=setup.audit.epochs))
 

@@ -50,7 +50,7 @@ def rival_windows(rival: type[Rival], bursts: Bursts, inputs: AugmentParams) -> 
 
 def spread_out(windows: Windows, most: int) -> Windows:
     rows = np.unique(np.linspace(0, len(windows.burst) - 1, most).round().astype(int))
-    return Windows(windows.spectra[rows], windows.side[rows], windows.burst[rows])
+    return windows[rows]
 
 
 def train_rival(

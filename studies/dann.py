@@ -50,11 +50,11 @@ def adversarial_answers(
             torch.cat([labelled, network.normalise(spectra[drawn].to(side.device))]),
             network.normalise_side(torch.cat([side, sides[drawn].to(side.device)])),
         )
-        found, imbalance = network.experts(embedding[:size])
-        error = torch.linalg.vector_norm(found - (positions - network.origin[:2]) / network.origin[2], dim=1).mean()
         guess = network.critic(reverse_gradient(embedding, strength * np.tanh(next(steps) / RAMP_STEPS)))[:, 0]
         is_traffic = (torch.arange(2 * size, device=side.device) >= size).float()
-        return error + shape.balance * imbalance + nn.functional.binary_cross_entropy_with_logits(guess, is_traffic)
+        return network.loss(embedding[:size], positions)[0] + nn.functional.binary_cross_entropy_with_logits(
+            guess, is_traffic
+        )
 
     build = partial(AdversarialNetwork, spectra.shape[2], sides.shape[1], shape)
     *_, network = islice(open_ended(build, examples, params, loss), params.epochs)

@@ -53,8 +53,7 @@ def network_alone(observed: Observed, params: Params) -> Splits:
     """One network per link, trained without the held-out part, answers both that part and the test takes."""
     rest, inputs = _hold_out(observed, params), params[AugmentParams]
     windows = rest.reference.map(lambda link, take, bursts: full_windows(bursts, inputs))
-    shape, train = params[NetworkParams], params[TrainParams]
-    networks = {link: train_network(windows, link, shape, train).weights.build() for link in windows.links}
+    networks = {link: train_network(windows, link, params).weights.build() for link in windows.links}
     baselines = Baselines(rest.reference)
 
     def table(site: Observed) -> pd.DataFrame:

@@ -163,6 +163,8 @@ def _window(default: Setting, notes: list[str], windows: tuple[int, ...]) -> dic
 def _network(default: Setting, notes: list[str]) -> dict[str, Group]:
     shape = default.params[NetworkParams]
     variants = {
+        "augment": _without("varied batches", default.changing(AugmentParams, enabled=False)),
+        "coordinates": _instead("x and y as the output", default.changing(NetworkParams, cells=0)),
         "instance_norm": _without("instance norm", default.changing(NetworkParams, instance_norm=False)),
         "excitation": _without("squeeze-and-excitation", default.changing(NetworkParams, excitation=False)),
     }

@@ -16,7 +16,6 @@ from driftloc.evaluation.sessions import follow_sessions, session_figures
 from driftloc.locator import Locator
 from driftloc.model.fit import Prepared, fit_model, seal, with_survey
 from driftloc.model.model import Model
-from driftloc.model.params import NetworkParams, TrainParams
 from driftloc.model.routes import RoutesParams, fit_routes
 from driftloc.parallel import one_thread
 from driftloc.params import Params, require_known
@@ -127,5 +126,5 @@ def _train_networks(prepared: Prepared, params: Params) -> tuple[dict[str, Any],
     from driftloc.network.training import train_networks  # PyTorch takes seconds to load.
 
     windows = training_windows(prepared.survey, params[AugmentParams])
-    networks = train_networks(windows, params[NetworkParams], params[TrainParams]).items()
+    networks = train_networks(windows, params).items()
     return {link: own.held_out for link, own in networks}, {link: own.graph for link, own in networks}

@@ -10,10 +10,13 @@ from driftloc.model.params import NetworkParams, TrainParams
 from driftloc.network.descent import Examples, answers, descend, mean_error
 from driftloc.network.export import trace, with_weights
 from driftloc.network.gradcam import GradcamParams, explain
+from driftloc.network.outputs import Posterior
 from driftloc.network.resnet import PositionNetwork, SparseExperts
 from driftloc.network.training import train_networks
+from driftloc.network.variation import Variation
+from driftloc.params import Params
 from driftloc.steps.features import decibel_spectra
-from driftloc.steps.windows import Windows
+from driftloc.steps.windows import AugmentParams, Contents, Windows
 from driftloc.terms.network import GraphRunner
 
 BAND = slice(20, 28)
@@ -73,7 +76,7 @@ def test_onnx_agrees_with_pytorch_for_any_window_and_holds_no_path(network):
 @pytest.mark.parametrize("active", [1, 2, 3])
 def test_experts_match_a_plain_loop_over_the_chosen_ones(active):
     torch.manual_seed(0)
-    experts, embedding = SparseExperts(5, 4, 3, active).eval(), torch.randn(6, 5)
+    experts, embedding = SparseExperts(5, 4, 3, active, 2).eval(), torch.randn(6, 5)
     for row, found in zip(embedding, experts(embedding)[0], strict=True):
         gate = experts.gate(row[None])[0].softmax(0)
         hidden = [torch.relu(experts.first[e] @ row + experts.first_bias[e, :, 0]) for e in range(3)]
@@ -96,10 +99,11 @@ def test_validation_is_not_fooled_by_memorised_takes():
     takes, positions = [], rng.uniform(0, 10, (12, 2))
     for _ in positions:
         spectra = (rng.normal(0, 5, 56) + rng.normal(size=(8, 8, 56))).astype(np.float32)
-        windows = Windows(spectra, np.zeros((8, 3), np.float32), np.arange(8))
+        windows = Windows(spectra, np.zeros((8, 3), np.float32), np.arange(8), Contents(1, {"timing": 3}))
         takes += [windows, windows]
     twins = lone_link(takes, positions.repeat(2, axis=0))
-    last = train_networks(twins, SHAPE, TrainParams(epochs=5, batch=16, network_folds=2))["ap"].history[-1]
+    params = Params({"network": {"channels": 16, "blocks": 2}, "train": {"epochs": 5, "batch": 16, "network_folds": 2}})
+    last = train_networks(twins, params)["ap"].history[-1]
     assert last["held_out_m"] > 2 * last["training_m"]
 
 
@@ -107,3 +111,35 @@ def test_validation_is_not_fooled_by_memorised_takes():
 def test_asking_for_a_missing_gpu_gives_the_remedy():
     with pytest.raises(DriftlocError, match="Set it to auto"):
         descend(BUILD, banded(0, 8), TrainParams(device="cuda"))
+
+
+def test_a_posterior_answers_its_median_and_never_a_spare_cell():
+    (output := Posterior(8, 0.5)).spread_over(torch.tensor([[0.0, 0], [1, 0], [4, 0], [1, 0]]))
+    odds = torch.full((1, 8), 5.0)
+    odds[0, :3] = torch.tensor([0.05, 0.15, 0.8]).log()  # The furthest point is the second to get a cell.
+    torch.testing.assert_close(output(odds), torch.tensor([[1.0, 0]]), atol=0.005, rtol=0)
+
+
+def drawn(side, positions, **options):
+    none = {"mixing": 0, "gain_db": 0, "timing": 0, "dropped": 0}
+    contents, spectra = Contents(2, {"power": 2, "timing": 2}), torch.zeros(len(side), 3, 10)
+    torch.manual_seed(0)
+    return Variation(contents, AugmentParams(**none | options), spectra, side, positions)(torch.zeros(4000, dtype=int))
+
+
+def test_each_variation_moves_only_what_it_names():
+    side, positions = torch.tensor([[1.0, 1, 1, 1], [3, 3, 3, 3]]), torch.eye(2)
+    spectra, same = drawn(side, positions, gain_db=2)
+    gains = spectra[:, 0].unflatten(1, (2, 5)).mean(dim=2)
+    torch.testing.assert_close(gains.T.cov(), 4 * torch.eye(2), atol=0.3, rtol=0)
+    assert (same == 1).all()
+    timed = drawn(side, positions, timing=0.5)[1]
+    assert timed.std(dim=0).tolist() == pytest.approx([0, 0, 0.5, 0.5], abs=0.02)
+    assert (timed[:, 2] == timed[:, 3]).all()
+    assert drawn(side, positions, dropped=0.5)[1].unique(dim=0)[:, ::2].tolist() == [[1, 1], [1, 2], [2, 1], [2, 2]]
+
+
+def test_mixing_adds_what_differs_at_one_place_and_not_what_differs_between_places():
+    side = torch.tensor([[0.0, 0, 0, 0], [9, 0, 0, 0], [9, 2, 0, 0]])
+    spread = drawn(side, torch.tensor([[0.0, 0], [5, 0], [5, 0]]), mixing=1)[1].std(dim=0)
+    assert spread.tolist() == pytest.approx([0, 2 / 3**0.5, 0, 0], abs=0.05)

@@ -98,7 +98,7 @@ def one_window(model: Model, network: Network, workload: Workload, length: int) 
     """A link, and one input of `length` packets for its network."""
     link, bursts = next(iter(model.observe(workload.streams()).items()))
     windows = cut_windows(bursts, replace(network.inputs, window=length))
-    return link, Windows(windows.spectra[:1], windows.side[:1], windows.burst[:1])
+    return link, windows[:1]
 
 
 def measure(model: Model, workload: Workload, length: int, repeats: int) -> dict[str, Any]:

@@ -285,7 +285,9 @@ class Model:
             at_points[cell] = max(at_points[cell], metres)
         return at_points[self.area.nearest_points()] if self.doubts else np.zeros(len(self.area.cells))
 
-    def evidence(self, heard: Heard, terms: Mapping[str, Term], pooled: bool = True, ignored: Collection[str] = ()) -> Evidence:
+    def evidence(
+        self, heard: Heard, terms: Mapping[str, Term], pooled: bool = True, ignored: Collection[str] = ()
+    ) -> Evidence:
         for term in terms.values():
             heard = {link: term.derive(link, bursts) if term.reads(link) else bursts for link, bursts in heard.items()}
         return gather(heard, terms, self.area, self.params.fusion, pooled, ignored)

@@ -37,8 +37,10 @@ class NetworkParams:
     instance_norm: bool = option(True, "Standardise each window as a whole, which removes gain.")
     excitation: bool = option(True, "Squeeze-and-excitation in each block.")
     side_input: bool = option(True, "Also give the experts the burst's physical features.")
-    side_width: int = option(16, "The width that those features are reduced to.", ge=1)
+    side_width: int = option(64, "The width that those features are reduced to.", ge=1)
     side_limit: float = option(5.0, "Standard deviations at which each is clipped, so that none swamps the rest.", gt=0)
+    cells: int = option(64, "The most points over which the experts give a posterior. With 0 they give x and y.", ge=0)
+    blur: float = option(0.5, "How far the truth is spread over those points, as a share of their spacing.", gt=0)
     dropout: float = option(0.3, "Dropout before the experts.", ge=0, lt=1)
     balance: float = option(0.1, "The weight of the loss that spreads windows over the experts.", ge=0)
 

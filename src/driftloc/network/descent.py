@@ -14,10 +14,13 @@ from torch.optim.lr_scheduler import LRScheduler, OneCycleLR
 from driftloc.arrays import Bools, Floats, Ints
 from driftloc.errors import DriftlocError
 from driftloc.model.params import TrainParams
-from driftloc.network.resnet import Regressor
+from driftloc.network.resnet import PositionNetwork, Regressor
 
 INFERENCE_BATCH = 512
 MOST_WATCHED = 128  # Windows that each epoch is scored on, for the learning curve.
+
+type Varied = Callable[[Tensor, Tensor, Tensor], Callable[[Tensor], tuple[Tensor, Tensor]]]
+"""From all examples' spectra, side features and positions to what draws the first two for some of their rows."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,12 @@ class Examples:
 
 
 def descend(
-    build: Callable[[], Regressor], examples: Examples, params: TrainParams, held_out: Examples | None = None
-) -> tuple[Regressor, list[dict[str, float]]]:
+    build: Callable[[], PositionNetwork],
+    examples: Examples,
+    params: TrainParams,
+    held_out: Examples | None = None,
+    varied: Varied | None = None,
+) -> tuple[PositionNetwork, list[dict[str, float]]]:
     """The network on the CPU, ready to answer, and each epoch's mean error in metres.
 
     `held_out` is only watched. The schedule is fixed, so that its score stays an honest one.
@@ -47,7 +54,7 @@ def descend(
     if held_out is not None:
         held_out = held_out[np.arange(0, len(held_out.spectra), -(-len(held_out.spectra) // MOST_WATCHED))]
     for epoch, (network, error) in enumerate(
-        islice(epochs(build, examples, params, _distance, one_cycle), params.epochs)
+        islice(epochs(build, examples, params, _own_loss, one_cycle, varied), params.epochs)
     ):
         history.append({"epoch": epoch + 1, "training_m": error})
         if held_out is not None:
@@ -74,6 +81,7 @@ def epochs[N: Regressor](
     params: TrainParams,
     objective: Callable[[N, Tensor, Tensor, Tensor], tuple[Tensor, Tensor]],
     scheduler: Callable[[Optimizer, int], LRScheduler],
+    varied: Varied | None = None,
 ) -> Iterator[tuple[N, float]]:
     """Minimises the first value of `objective`. After each epoch, gives the network and the mean of the second."""
     device = _prepare(params)
@@ -81,7 +89,8 @@ def epochs[N: Regressor](
     spectra, side, positions = (torch.as_tensor(values, dtype=torch.float32) for values in vars(examples).values())
     network.calibrate(spectra, side, positions)
     network.to(device)
-    spectra, side, positions = network.normalise(spectra.to(device)), side.to(device), positions.to(device)
+    spectra, side, positions = spectra.to(device), side.to(device), positions.to(device)
+    draw = varied(spectra, side, positions) if varied else lambda rows: (spectra[rows], side[rows])
     steps = max(len(spectra) // params.batch, params.fewest_steps)
     optimiser = AdamW(network.parameters(), params.learning_rate, weight_decay=params.weight_decay, fused=True)
     schedule = scheduler(optimiser, steps)
@@ -89,7 +98,8 @@ def epochs[N: Regressor](
         network.train()
         total = torch.zeros((), device=device)
         for batch in _batches(len(spectra), steps, params.batch).to(device):
-            loss, watched = objective(network, spectra[batch], side[batch], positions[batch])
+            windows, features = draw(batch)
+            loss, watched = objective(network, network.normalise(windows), features, positions[batch])
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
@@ -98,11 +108,8 @@ def epochs[N: Regressor](
         yield network, float(total) / steps
 
 
-def _distance(network: Regressor, spectra: Tensor, side: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
-    """The loss in standard units, and the mean error in metres."""
-    found, penalty = network.from_normalised(spectra, side)
-    error = torch.linalg.vector_norm(found - positions, dim=1).mean()
-    return error / network.origin[2] + penalty, error
+def _own_loss(network: PositionNetwork, spectra: Tensor, side: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+    return network.loss(network.embed(spectra, network.normalise_side(side)), positions)
 
 
 def _prepare(params: TrainParams) -> torch.device:

@@ -61,7 +61,7 @@ def explain(network: PositionNetwork, examples: Examples, chains: int, params: G
     activation, side = network.normalise(torch.as_tensor(sample.spectra)), torch.as_tensor(sample.side)
     attribution = attribute(network, activation, side, chains)
     random_weights = PositionNetwork(activation.shape[2], side.shape[1], network.params).eval()
-    random_weights.side_level = network.side_level
+    random_weights.side_level, random_weights.output = network.side_level, network.output
     untrained = attribute(random_weights, activation, side, chains)
 
     @torch.no_grad()

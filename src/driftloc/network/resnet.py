@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from driftloc.model.params import NetworkParams
+from driftloc.network.outputs import Coordinates, Posterior
 
 
 class Regressor(nn.Module):
@@ -34,6 +35,9 @@ class Regressor(nn.Module):
 
     def normalise_side(self, side: Tensor) -> Tensor:
         return ((side - self.side_level[0]) / self.side_level[1]).clamp(-self.side_limit, self.side_limit)
+
+    def standard(self, positions: Tensor) -> Tensor:
+        return (positions - self.origin[:2]) / self.origin[2]
 
     def regress(self, spectra: Tensor, side: Tensor) -> tuple[Tensor, Tensor]:
         """Standard positions [n, 2] from normalised inputs, and a penalty to add to the loss."""
@@ -72,15 +76,15 @@ class ResidualBlock(nn.Module):
 class SparseExperts(nn.Module):
     """Two-layer experts under a softmax gate. Only the chosen experts' weights are fetched and multiplied."""
 
-    def __init__(self, width: int, hidden: int, experts: int, active: int) -> None:
+    def __init__(self, width: int, hidden: int, experts: int, active: int, outputs: int) -> None:
         super().__init__()
         self.active = min(active, experts)
         # Centred, or what all embeddings have in common would send every window to the same experts.
         self.gate = nn.Sequential(nn.BatchNorm1d(width, affine=False), nn.Linear(width, experts, bias=False))
         self.first = nn.Parameter(torch.randn(experts, hidden, width) * (2 / width) ** 0.5)
         self.first_bias = nn.Parameter(torch.zeros(experts, hidden, 1))
-        self.second = nn.Parameter(torch.randn(experts, 2, hidden) * 0.1)
-        self.second_bias = nn.Parameter(torch.zeros(experts, 2, 1))
+        self.second = nn.Parameter(torch.randn(experts, outputs, hidden) * 0.1)
+        self.second_bias = nn.Parameter(torch.zeros(experts, outputs, 1))
 
     def route(self, embedding: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The gate's probabilities [n, experts], and the chosen experts' probabilities and indices [n, active]."""
@@ -88,7 +92,7 @@ class SparseExperts(nn.Module):
         return probabilities, *probabilities.topk(self.active, dim=1)
 
     def forward(self, embedding: Tensor) -> tuple[Tensor, Tensor]:
-        """Positions [n, 2], and the load imbalance, which is 1 when the experts share the batch evenly."""
+        """[n, outputs], and the load imbalance, which is 1 when the experts share the batch evenly."""
         probabilities, shares, chosen = self.route(embedding)
 
         def fetch(weights: Tensor) -> Tensor:
@@ -114,7 +118,15 @@ class PositionNetwork(Regressor):
         )
         self.side = nn.Linear(side_width, params.side_width)
         self.dropout = nn.Dropout(params.dropout)
-        self.experts = SparseExperts(channels + params.side_width, channels, params.experts, params.active_experts)
+        self.output = Posterior(params.cells, params.blur) if params.cells else Coordinates()
+        self.experts = SparseExperts(
+            channels + params.side_width, channels, params.experts, params.active_experts, params.cells or 2
+        )
+
+    def calibrate(self, spectra: Tensor, side: Tensor, positions: Tensor) -> None:
+        super().calibrate(spectra, side, positions)
+        if isinstance(self.output, Posterior):
+            self.output.spread_over(self.standard(positions))
 
     def normalise(self, spectra: Tensor) -> Tensor:
         if not self.params.instance_norm:
@@ -129,5 +141,11 @@ class PositionNetwork(Regressor):
         return torch.cat([self.dropout(pooled), self.side(side * float(self.params.side_input))], dim=1)
 
     def regress(self, spectra: Tensor, side: Tensor) -> tuple[Tensor, Tensor]:
-        position, imbalance = self.experts(self.embed(spectra, side))
-        return position, self.params.balance * imbalance
+        outputs, imbalance = self.experts(self.embed(spectra, side))
+        return self.output(outputs), self.params.balance * imbalance
+
+    def loss(self, embedding: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        """And the mean error in metres."""
+        (outputs, imbalance), truth = self.experts(embedding), self.standard(positions)
+        error = (self.output(outputs.detach()) - truth).norm(dim=1).mean() * self.origin[2]
+        return self.output.loss(outputs, truth) + self.params.balance * imbalance, error

@@ -13,9 +13,11 @@ from driftloc.model.params import NetworkParams, TrainParams
 from driftloc.network.descent import Examples, answers, descend
 from driftloc.network.export import trace, with_weights
 from driftloc.network.resnet import PositionNetwork
+from driftloc.network.variation import Variation
 from driftloc.parallel import parallel_map
+from driftloc.params import Params
 from driftloc.schema import stored
-from driftloc.steps.windows import Windows, mean_by_burst
+from driftloc.steps.windows import AugmentParams, Windows, mean_by_burst
 from driftloc.surveys.survey import Survey
 
 
@@ -58,15 +60,15 @@ def stack_examples(survey: Survey[Windows], link: str) -> tuple[Examples, Ints]:
     return Examples(spectra, side, positions), owner
 
 
-def train_network(
-    survey: Survey[Windows], link: str, shape: NetworkParams, params: TrainParams, held: Collection[str] = ()
-) -> TrainedNetwork:
+def train_network(survey: Survey[Windows], link: str, params: Params, held: Collection[str] = ()) -> TrainedNetwork:
     """One link's network, trained without the takes that are `held`, and its answers for those."""
     own = survey.select(links=[link]).loaded()
     examples, _ = stack_examples(own.without(held), link)
     watched, owner = stack_examples(own.select(held), link) if held else (None, np.zeros(0, int))
     sizes = examples.spectra.shape[2], examples.side.shape[1]
-    network, history = descend(partial(PositionNetwork, *sizes, shape), examples, params, watched)
+    shape, augment = params[NetworkParams], params[AugmentParams]
+    varied = partial(Variation, next(iter(own.links[link].values())).contents, augment) if augment.enabled else None
+    network, history = descend(partial(PositionNetwork, *sizes, shape), examples, params[TrainParams], watched, varied)
     found = np.zeros((0, 2)) if watched is None else answers(network, watched)
     return TrainedNetwork(
         Weights(*sizes, shape, {name: tensor.numpy() for name, tensor in network.state_dict().items()}),
@@ -75,16 +77,16 @@ def train_network(
     )
 
 
-def train_networks(survey: Survey[Windows], shape: NetworkParams, params: TrainParams) -> dict[str, TrainedNetwork]:
+def train_networks(survey: Survey[Windows], params: Params) -> dict[str, TrainedNetwork]:
     """By link. Every fold is a job of its own, so that a site with one link keeps all cores busy too."""
     firsts = {link: next(iter(takes.values())) for link, takes in survey.links.items()}
     sizes = {link: (windows.spectra.shape[2], windows.side.shape[1]) for link, windows in firsts.items()}
     # Tracing needs no trained weights, so it runs beside the training.
-    jobs: dict[Any, Callable[[], Any]] = {own: partial(trace, *own, shape) for own in sizes.values()}
-    parts = {link: _folds(survey.select(links=[link]), params) for link in sizes}
+    jobs: dict[Any, Callable[[], Any]] = {own: partial(trace, *own, params[NetworkParams]) for own in sizes.values()}
+    parts = {link: _folds(survey.select(links=[link]), params[TrainParams]) for link in sizes}
     for link in survey.largest_first():
         for fold, held in enumerate([set(), *parts[link]]):
-            jobs[link, fold] = partial(train_network, survey, link, shape, params, held)
+            jobs[link, fold] = partial(train_network, survey, link, params, held)
     done = dict(zip(jobs, parallel_map(lambda job: job(), list(jobs.values()), "networks"), strict=True))
     networks = {}
     for link in survey.links:

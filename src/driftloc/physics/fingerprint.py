@@ -15,6 +15,8 @@ from driftloc.captures.stream import Layout
 from driftloc.options import option
 from driftloc.physics.spectra import phase_ramp, power
 
+BETWEEN_CHAINS = ("echoes", "antenna_phase", "stream_phase", "stream_echoes", "crossed_phase")
+
 
 @dataclass(frozen=True)
 class FingerprintParams:

@@ -5,14 +5,15 @@ from driftloc.pipeline.steps import read_after
 from driftloc.pipeline.store import read_tables
 from driftloc.pipeline.tables import Columns
 from driftloc.steps.coral import Coral
-from driftloc.steps.windows import Windows
+from driftloc.steps.windows import AugmentParams, Contents, Windows
 from driftloc.surveys.survey import Survey
 
 
 def read_windows(site: Site) -> Survey[Windows]:
-    aligned = read_after(site, Coral)
+    aligned, params = read_after(site, Coral), site.params[AugmentParams]
 
     def windows(link: str, take: str, chosen: Columns) -> Windows:
-        return Windows(aligned.links[link][take].spectra[chosen["packets"]], chosen["side"], chosen["burst"])
+        bursts = aligned.links[link][take]
+        return Windows(bursts.spectra[chosen["packets"]], chosen["side"], chosen["burst"], Contents.of(bursts, params))
 
     return read_tables(site, "augment", aligned.labels).map(windows)

@@ -8,6 +8,7 @@ import numpy as np
 
 from driftloc.arrays import Floats, Ints
 from driftloc.options import option, section
+from driftloc.physics.fingerprint import BETWEEN_CHAINS
 from driftloc.physics.multipath import MULTIPATH_BLOCKS
 from driftloc.steps.bursts import Bursts
 from driftloc.surveys.survey import IN_ROOM, OnDemand, Survey
@@ -18,7 +19,27 @@ FEWEST_POINTS = 3
 @section("augment")
 class AugmentParams:
     window: int = option(40, "W, the packets in one input of the network.", ge=4, le=1000)
-    side: tuple[str, ...] = option(MULTIPATH_BLOCKS, "The blocks of features that go with each window.", min_length=1)
+    side: tuple[str, ...] = option(
+        (*MULTIPATH_BLOCKS, *BETWEEN_CHAINS), "The blocks of features that go with each window.", min_length=1
+    )
+    enabled: bool = option(True, "Vary each batch in training, in the next four ways.")
+    mixing: float = option(0.7, "The spread of the share that is added of how two windows of one place differ.", ge=0)
+    gain_db: float = option(1.0, "That of each chain's gain, and of its tilt across the band.", ge=0)
+    timing: float = option(0.1, "That of the timing offset, in samples.", ge=0)
+    dropped: float = option(0.2, "The chance that a block of features is replaced by its mean.", ge=0, lt=1)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Of a link's windows. blocks: the width of each that makes up their side features, in order."""
+
+    chains: int
+    blocks: dict[str, int]
+
+    @classmethod
+    def of(cls, bursts: Bursts, params: AugmentParams) -> Contents:
+        widths = {name: block.shape[1] for name, block in bursts.blocks.items()}
+        return cls(widths.get("balance", 1), {name: widths[name] for name in params.side if name in widths})
 
 
 @dataclass(frozen=True)
@@ -28,6 +49,10 @@ class Windows:
     spectra: Floats
     side: Floats
     burst: Ints
+    contents: Contents
+
+    def __getitem__(self, rows: slice | Ints) -> Windows:
+        return Windows(self.spectra[rows], self.side[rows], self.burst[rows], self.contents)
 
 
 def choose_windows(packets: Ints, length: int) -> tuple[Ints, Ints]:
@@ -76,7 +101,9 @@ def side_features(bursts: Bursts, names: Iterable[str]) -> Floats:
 
 def cut_windows(bursts: Bursts, params: AugmentParams) -> Windows:
     packets, burst = choose_windows(bursts.packets, params.window)
-    return Windows(bursts.spectra[packets], side_features(bursts, params.side)[burst], burst)
+    return Windows(
+        bursts.spectra[packets], side_features(bursts, params.side)[burst], burst, Contents.of(bursts, params)
+    )
 
 
 def mean_by_burst(values: Floats, burst: Ints) -> Floats:

@@ -29,9 +29,12 @@ class AreaParams:
         2.0, "Metres. On a floor with walks, a long step is at least this, or a quarter of its width.", ge=0
     )
     gap: tuple[float, float] = option(
-        (1.5, 0.75), "A cell further from any point than these metres, and this share of their spacing, may be in a wall."
+        (1.5, 0.75),
+        "A cell further from any point than these metres, and this share of their spacing, may be in a wall.",
     )
-    gap_nats: float = option(3.0, "The most that counts against such a cell. It grows with the square of the metres beyond.", ge=0)
+    gap_nats: float = option(
+        3.0, "The most that counts against such a cell. It grows with the square of the metres beyond.", ge=0
+    )
     cells_per_reach: int = option(10, "Cells along one reach.", ge=1)
     most_cells: int = option(8000, "Beside the reference points. A larger site gets larger cells.", ge=1)
     finest: float = option(0.01, "The smallest cell, in metres.", gt=0)
