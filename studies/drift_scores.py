@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from driftloc.arrays import Floats
+from driftloc.comparison.baselines import BASELINES
 from driftloc.evaluation.scores import METHODS
 from studies.drift_trials import AFTERWARDS, PARTIAL, RECORDED
 from studies.paired import EFFECTS, judged
@@ -21,6 +22,7 @@ TITLES = {
     "transport": "Optimal transport",
     "network": "Network alone, no adversary",
     "dann": "Network alone, adversarial (DANN)",
+    **{name: title for name, (title, _) in BASELINES.items()},
     "amplitude_rssi_nn": "Amplitude and RSSI nearest neighbour",
     "amplitude_nn": METHODS["amplitude_nn"],
     "centroid": METHODS["centroid"],

@@ -10,6 +10,8 @@ import pandas as pd
 
 from driftloc.arrays import Floats
 from driftloc.captures.stream import Stream
+from driftloc.comparison.baselines import BASELINES
+from driftloc.comparison.trials import blinded
 from driftloc.evaluation.baselines import Baselines
 from driftloc.model.model import Model
 from driftloc.model.params import NetworkParams, TrainParams
@@ -103,12 +105,13 @@ def run_trial(
 ) -> pd.DataFrame:
     """A row per answer. `streams` is by take. `places` only picks the takes of partial traffic: no method sees it."""
     unlabelled = {take: Label(None, number) for number, takes in trial.traffic.items() for take in takes}
-    observed = Observed.of(Survey.of_takes(trial.survey, streams), Survey.of_takes(unlabelled, streams), params)
+    reference, traffic = Survey.of_takes(trial.survey, streams), Survey.of_takes(unlabelled, streams)
+    observed = Observed.of(reference, traffic, params)
     models = _models(observed, trial.aligners)
     whole: dict[int, Session] = {
         number: list(session.items()) for number, session in observed.traffic.sessions().items()
     }
-    rows = list(_baselines(observed))
+    rows = [*_baselines(observed), *_strong_baselines(reference, traffic, observed.traffic)]
     if trial.protocol == "whole_survey":
         rows += _networks(observed, epochs)
     for method in trial.aligners:
@@ -183,6 +186,14 @@ def _baselines(observed: Observed) -> Iterator[Row]:
         found = plain.answer(heard) | {"amplitude_rssi_nn": fuller.answer(joined_traffic[take])["amplitude_nn"]}
         for method, (((x, y),), _) in found.items():
             yield _row(traffic, take, method, x, y)
+
+
+def _strong_baselines(reference: Survey[Stream], traffic: Survey[Stream], heard: Survey[Bursts]) -> Iterator[Row]:
+    names = {link: link for link in (*reference.links, *traffic.links)}
+    takes, asked = [blinded(own, names) for own in reference.values()], [blinded(traffic[own], names) for own in heard]
+    for method, (_, make) in BASELINES.items():
+        (model := make()).fit(takes, np.array(list(map(reference.position, reference))))
+        yield from (_row(heard, take, method, *own) for take, own in zip(heard, model.predict(asked), strict=True))
 
 
 def _joiner(reference: Sequence[Bursts]) -> Callable[[Bursts], Floats]:

@@ -25,7 +25,9 @@ stages:
       - studies/paired.py
       - studies/prior_art.py
       - studies/protocols.py
+      - studies/standings.py
       - studies/stopping.py
+      - studies/thinning.py
       - studies/tracking.py
       - studies/transfer.py
       - studies/upkeep.py
@@ -34,6 +36,49 @@ stages:
       - studies/walk_sites.py
       - studies/walks.py
     outs: [data/.study-imports]
+  standings:
+    foreach: ${runs.standings}
+    do:
+      wdir: ..
+      cmd: python -m studies.standings ${key}
+      deps:
+        - data/.study-imports/standings
+        - data/${key}/collect
+        - data/${key}/truth.parquet
+      params:
+        - studies/params.yaml: [standings, "runs.standings.${key}"]
+        - decode
+        - sites.${key}.decode
+        - repair
+        - sites.${key}.repair
+        - mfsd
+        - sites.${key}.mfsd
+        - esc
+        - sites.${key}.esc
+        - features
+        - sites.${key}.features
+        - coral
+        - sites.${key}.coral
+        - augment
+        - sites.${key}.augment
+        - train
+        - sites.${key}.train
+        - network
+        - sites.${key}.network
+        - terms
+        - sites.${key}.terms
+        - area
+        - sites.${key}.area
+        - routes
+        - sites.${key}.routes
+        - fusion
+        - sites.${key}.fusion
+        - alarm
+        - sites.${key}.alarm
+        - tracker
+        - sites.${key}.tracker
+      metrics:
+        - reports/${key}/standings.json: {cache: false}
   tracking:
     foreach: ${runs.tracking}
     do:

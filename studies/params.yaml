@@ -1,5 +1,15 @@
 # Options of the studies. Those of the method itself come from ../params.yaml.
 
+standings:
+  # Of the site.
+  versions: [whole, quarter, brief, one_link]
+  # Quarters of the points, each drawn anew. A take's error is its mean over them.
+  draws: 3
+  # Test takes of a thinned version, evenly spread over the sessions.
+  most_takes: 1500
+  # The first and the last session that are scored. All are learnt from.
+  sessions: []
+
 tracking:
   # At which the walks are also played. Below 0 is backwards.
   speeds: [-1.0, 0.5, 2.0]
@@ -101,6 +111,17 @@ calibration:
 # Sites
 # The sites that each study runs on, each with its own values of the study's options.
 runs:
+  standings:
+    uji:
+      sessions: [m15, m25]
+    csu:
+      versions: [whole, quarter, brief, one_link, no_rssi]
+    polyu:
+      versions: [whole, quarter, brief]
+    wsr:
+      versions: [quarter, brief, one_link]
+    wsr_fixed:
+      versions: [quarter, brief, one_link]
   tracking:
     wsr: {}
     wsr_fixed: {}

@@ -1,7 +1,6 @@
 """Poorer versions of a decoded survey, as a hurried surveyor or a smaller installation would have it."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from driftloc.surveys.survey import Survey
 SHARE, PACKETS, FEWEST_POINTS = 4, 10, 3
 
 
-def quarter_of_points(decoded: Decoded, seed: int = 0) -> Decoded:
+def quarter_of_points(decoded: Decoded, seed: int) -> Decoded:
     """Drawn at random. A walk is kept or left whole."""
     reference = decoded.reference
     unit = {take: own.walk or repr(own.place) for take, own in reference.labels.items()}
@@ -66,12 +65,3 @@ def without_rssi(decoded: Decoded) -> Decoded:
 def _on_links(decoded: Decoded, links: list[str]) -> Decoded:
     test = decoded.test.select(links=decoded.test.links.keys() & links)
     return replace(decoded, reference=decoded.reference.select(links=links), test=test, strangers={})
-
-
-VERSIONS: dict[str, Callable[[Decoded], Decoded]] = {
-    "whole": lambda decoded: decoded,
-    "a quarter of the points": quarter_of_points,
-    "10 packets a point": few_packets,
-    "one link": one_link,
-    "without RSSI": without_rssi,
-}

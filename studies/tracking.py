@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from driftloc.captures.stream import Stream
+from driftloc.comparison.contest import Contest
+from driftloc.comparison.trials import on_test
 from driftloc.errors import DriftlocError
 from driftloc.evaluation.answers import Row, answer_table, row_of
 from driftloc.evaluation.baselines import Baselines
@@ -60,6 +62,14 @@ def track(fitted: Fitted, speed: float = 1.0, links: slice = slice(None)) -> pd.
     return beside_truth(answers, fitted.decoded.truth).dropna(subset="true_x")
 
 
+def with_baselines(fitted: Fitted) -> pd.DataFrame:
+    """The answers of `track`, and those of the strong baselines to the same windows."""
+    answers = track(fitted)
+    ours = answers[answers["method"] == "default"].reset_index(drop=True)
+    strong = Contest({"default": ours}, on_test(fitted, ours), True, fitted.prepared.survey.points).baselines()
+    return pd.concat([answers, *(own[answers.columns].assign(method=name) for name, own in strong.items())])
+
+
 def scores(answers: pd.DataFrame) -> dict[str, Any]:
     """By method. Walks are the samples."""
     scored, default = with_errors(answers, np.zeros((1, 2))), answers[answers["method"] == "default"]
@@ -78,11 +88,11 @@ def between(rows: pd.DataFrame) -> Iterator[pd.DataFrame]:
 def main(site: Site) -> None:
     params, rows = study_params(site, TrackingParams), read_rows(site)
     fitted = fit_rows(rows, site.params)
-    answers = {RETRACED: track(fitted)}
+    answers = {RETRACED: with_baselines(fitted)}
     for speed in params.speeds:
         answers["backwards" if speed == -1 else f"at {speed:g} times the speed"] = track(fitted, speed)
     answers["without the first link"] = track(fitted, links=slice(1, None))
-    halves = [track(fit_rows(own, site.params)) for own in between(rows)]
+    halves = [with_baselines(fit_rows(own, site.params)) for own in between(rows)]
     found = {name: scores(own) for name, own in (answers | {BETWEEN: pd.concat(halves)}).items()}
     found[BETWEEN]["coverage_by_half"] = [scores(own)["default"]["coverage_90"] for own in halves]
     site.write_metrics("tracking", {"protocols": found})

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from driftloc.evaluation.scores import METHODS
 from driftloc.pipeline.site import read_json
 from studies.audit_scores import PROTOCOLS
+from studies.standings import RIVALS
 
 ROOT = Path(__file__).parents[1]
 HEADLINE = re.compile(r"(?<=<!-- headline -->\n).*(?=<!-- /headline -->)", re.DOTALL)
@@ -22,6 +23,9 @@ def documents() -> dict[str, str]:
         "span": lambda row: "{mde_m:.2f} ({mde_low_m:.2f} to {mde_high_m:.2f})".format(**row),
         "change": lambda row: "{difference_m:+.2f} ({low_m:+.2f} to {high_m:+.2f})".format(**row),
     }
+    pages.globals["simple"] = lambda rows: [
+        (name, rows[name]) for name in (*RIVALS, "amplitude_rssi_nn") if name in rows and name != "centroid"
+    ]
     sites = {
         site.name: {path.stem: read_json(path) for path in site.glob("*.json")} for site in (ROOT / "reports").iterdir()
     }

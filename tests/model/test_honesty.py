@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 
 import driftloc
 from driftloc.cli.main import app
-from driftloc.model.estimate import estimate, radius
+from driftloc.model.estimate import estimate
 from driftloc.model.params import FusionParams
-from driftloc.surveys.area import AreaParams
+from driftloc.surveys.area import Area, AreaParams
 from driftloc.surveys.outline import surveyed_area
 from driftloc.surveys.simulator.site import SimulatorParams, simulate, write_site
 
@@ -87,14 +87,14 @@ def test_an_answer_lies_in_the_area_unless_nothing_is_known():
     area = surveyed_area(ring, AreaParams())
     three_corridors = sum(np.exp(-np.linalg.norm(area.cells - at, axis=1)) for at in ([0, 6], [10, 0], [10, 12]))
     posteriors = np.array([three_corridors / three_corridors.sum(), np.full(len(area.cells), 1 / len(area.cells))])
-    torn, guess = estimate(posteriors, np.arange(len(area.cells)), area, FusionParams()).positions
+    torn, guess = (estimate(own, np.arange(len(area.cells)), area, FusionParams()).position for own in posteriors)
     assert np.linalg.norm(area.cells - torn, axis=1).min() == 0
     assert guess == pytest.approx([10, 6], abs=0.2)
 
 
 def test_no_radius_reaches_beyond_the_site():
-    square = np.array(list(np.ndindex(3, 3)), float)
-    assert radius(np.eye(9)[:1], square, square[:1], 1.0, scale=50) == pytest.approx(8**0.5 + 1)
+    square = Area(np.array(list(np.ndindex(3, 3)), float), 9, 1.0, 2.0, np.zeros((0, 2), int), {})
+    assert estimate(np.eye(9)[0], np.arange(9), square, FusionParams(), scale=50).radius == pytest.approx(8**0.5 + 1)
 
 
 def test_floors_from_table_to_report(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from driftloc.arrays import Floats
@@ -56,7 +57,9 @@ class Contest:
 
     def scored(self, positions: Floats) -> pd.DataFrame:
         """Another model's answers [rows, 2] with their errors."""
-        return with_errors(self.ours["default"].assign(x=positions[:, 0], y=positions[:, 1]), self.points)
+        return with_errors(
+            self.ours["default"].assign(x=positions[:, 0], y=positions[:, 1], radius_90=np.nan), self.points
+        )
 
     def baselines(self) -> dict[str, pd.DataFrame]:
         """The strong ones, by name."""

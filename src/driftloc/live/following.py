@@ -90,7 +90,7 @@ class Follower:
         area, belief = model.area, self._tracker.update(single.posterior, elapsed_s, moving)
         room, chance = self._room.update(belief, elapsed_s, moving is False)
         own = belief if room is None else belief * (area.floor == area.floor[np.argmax(area.room == room)])
-        (found,) = model.summarise((own / own.sum())[None, None], np.arange(len(belief)), [single.fusion], {})
+        found = model.summarise((own / own.sum())[None], np.arange(len(belief)), single.fusion)
         fix = replace(model.fix_of(found, single.ap, True), posterior=belief, familiar=True)
         return fix if room is None else replace(fix, room=area.rooms[room], room_probability=chance)
 

@@ -1,6 +1,6 @@
-"""From posteriors over cells to a floor, a position in the area and a radius."""
+"""From a posterior over cells to a floor, a position in the area and a radius."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,42 +11,44 @@ from driftloc.stats.posterior import credible_radius, geometric_median
 from driftloc.surveys.area import Area
 
 TRIED_CELLS = 32
+NEGLIGIBLE = 1e-6  # The most probability, in all, of the cells that an answer leaves out.
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """floors: indices into the area's [n]. positions: metres [n, 2]. cells: the nearest candidate to each [n]."""
+class Estimate(NamedTuple):
+    """floor: an index into the area's. position, radius: metres. cell: the nearest candidate."""
 
-    floors: Ints
-    positions: Floats
-    cells: Ints
-
-
-def estimate(posteriors: Floats, cells: Ints, area: Area, params: FusionParams) -> Estimate:
-    """From posteriors [n, c] over the candidate `cells`: the likeliest floor, and the least expected error."""
-    floor, places = area.floor[cells], area.cells[cells]
-    floors = (posteriors @ (floor[:, None] == np.arange(len(area.floors)))).argmax(axis=1)
-    elsewhere = floor != floors[:, None]
-    own = np.where(elsewhere, 0, posteriors)
-    own /= own.sum(axis=1, keepdims=True)
-    positions = geometric_median(posteriors, places, params.median_steps, params.median_boost)
-    gaps = np.where(elsewhere, np.inf, distances(positions, places))
-    nearest = gaps.argmin(axis=1)
-    for row in np.flatnonzero(gaps.min(axis=1) > area.spacing):
-        # With no evidence, the middle of a ring of corridors errs least, though nobody can be there.
-        if own[row] @ np.log(own[row] * np.sum(~elsewhere[row]) + 1e-300) > params.flat:
-            tried = np.argsort(gaps[row], kind="stable")[: min(TRIED_CELLS, np.sum(~elsewhere[row]))]
-            nearest[row] = tried[np.argmin(distances(places[tried], places) @ own[row])]
-            positions[row] = places[nearest[row]]
-    return Estimate(floors, positions, cells[nearest])
+    floor: int
+    position: Floats
+    radius: float
+    cell: int
 
 
-def radius(posteriors: Floats, places: Floats, positions: Floats, spacing: float, scale: float) -> Floats:
-    """Metres [n] about positions [n, 2], from posteriors [n, c] over places [c, 2], stretched by `scale`.
+def estimate(
+    posterior: Floats, cells: Ints, area: Area, params: FusionParams, scale: float = 1.0, given: Floats | None = None
+) -> Estimate:
+    """From a posterior [c] over the candidate `cells`: the likeliest floor, and the position of least expected error.
 
-    A cell's own size is added, since a posterior on one cell is still not a point.
+    A `given` position stands instead. The radius is stretched by `scale`.
     """
-    distance = distances(positions, places)
-    scaled = scale * (credible_radius(posteriors, distance) + spacing / 2)
-    # A survey of a few points can give a scale that reaches far beyond the site.
-    return np.minimum(scaled, distance.max(axis=-1) + spacing)
+    likely = np.flatnonzero(posterior > NEGLIGIBLE / len(posterior))
+    chances, own = posterior[likely], cells[likely]
+    places, floors = area.cells[own], area.floor[own]
+    floor = int(np.bincount(floors, chances).argmax())
+    position, here = geometric_median(chances, places, params.median_steps, params.median_boost), floors == floor
+    near, gaps = own[here], np.hypot(*(places[here] - position).T)
+    if gaps.min() > area.spacing / 2:
+        near = cells[area.floor[cells] == floor]
+        gaps = np.hypot(*(area.cells[near] - position).T)
+    cell, on_floor = near[gaps.argmin()], chances[here] / chances[here].sum()
+    # With no evidence, the middle of a ring of corridors errs least, though nobody can be there.
+    if gaps.min() > area.spacing and on_floor @ np.log(on_floor * len(near)) > params.flat:
+        tried = near[np.argsort(gaps, kind="stable")[:TRIED_CELLS]]
+        cell = tried[np.argmin(distances(area.cells[tried], places[here]) @ on_floor)]
+        position = area.cells[cell]
+    position = position if given is None else given
+    metres = np.hypot(*(places - position).T)
+    # A cell's own size is added, since a posterior on one cell is still not a point.
+    radius = scale * (credible_radius(chances, metres) + area.spacing / 2)
+    if radius > metres.max():  # A survey of a few points can give a scale that reaches far beyond the site.
+        radius = min(radius, np.hypot(*(area.cells[cells] - position).T).max() + area.spacing)
+    return Estimate(floor, position, float(radius), int(cell))

@@ -1,8 +1,8 @@
 """Gathers what the terms say of each cell, and weighs that into a posterior."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -53,16 +53,18 @@ def gather(
     heard, count = with_common_motion(heard), _positions(heard, pooled)
 
     def per_position(values: Floats) -> Floats:
-        return values.mean(axis=0, keepdims=True) if pooled else _cycled(values, count)
+        return values.mean(axis=0, keepdims=True) if pooled and len(values) > 1 else _cycled(values, count)
 
-    cells = np.unique(np.concatenate([area.support[link] for link in heard if link != STRANGERS]))
+    cells = _union([area.support[link] for link in heard if link != STRANGERS])
     prior = np.tile(area.log_prior[cells], (count, 1))
     judged: dict[str, list[Floats]] = {}
     stood_in: dict[str, list[Floats]] = {}
     answers: dict[str, list[Floats]] = {}
     for link, bursts in heard.items():
-        own = np.arange(len(cells)) if link == STRANGERS else np.searchsorted(cells, area.support[link])
-        prior[:, own] += params.unsurveyed_penalty * (link != STRANGERS)
+        everywhere = link == STRANGERS or len(area.support[link]) == len(cells)
+        own = cells if everywhere else np.searchsorted(cells, area.support[link])
+        if not everywhere:
+            prior[:, own] += params.unsurveyed_penalty
         said = {}
         for name, term in terms.items():
             if not term.reads(link):
@@ -76,7 +78,7 @@ def gather(
         for name, term in terms.items():
             if name not in said and term.stand_in in said:
                 stood_in.setdefault(name, []).append(said[term.stand_in])
-    totals = {name: np.sum(each, axis=0) for name, each in judged.items()}
+    totals = {name: sum(each[1:], each[0]) for name, each in judged.items()}
     joint = {name: own[cells] for name, term in terms.items() if (own := term.jointly(heard, ignored)) is not None}
     whole = {name: np.broadcast_to(own, prior.shape) for name, own in joint.items()} | totals
     return Evidence(
@@ -98,12 +100,12 @@ def with_common_motion(heard: Heard) -> Heard:
 
 
 def gather_spots(heard: Heard, spots: Spots, pooled: bool = True) -> SpotEvidence:
-    points = np.unique(np.concatenate([spots.links[link].points for link in heard]))
+    points = _union([spots.links[link].points for link in heard])
     odds = np.zeros((_positions(heard, pooled), len(points)))
     for link, bursts in heard.items():
         own = _cycled(spots.log_likelihood(link, bursts, pooled), len(odds))
         odds += _spread(own, np.searchsorted(points, spots.links[link].points), len(points))
-    return SpotEvidence(points, odds, float(np.mean([spots.links[link].share for link in heard])))
+    return SpotEvidence(points, odds, fmean(spots.links[link].share for link in heard))
 
 
 @stored("weights", "spots", "radius_scale")
@@ -147,6 +149,11 @@ class Fusion:
         mixture = (1 - spots.share) * np.exp(-top) * smooth
         mixture[:, columns] += spots.share * np.exp(on_spot - top)
         return mixture / mixture.sum(axis=1, keepdims=True)
+
+
+def _union(sets: Sequence[Ints]) -> Ints:
+    """Of ascending indices."""
+    return sets[0] if len(sets) == 1 else np.flatnonzero(np.bincount(np.concatenate(sets)))
 
 
 def _positions(heard: Heard, pooled: bool) -> int:

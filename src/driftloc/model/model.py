@@ -10,14 +10,14 @@ import numpy as np
 from driftloc.arrays import Bools, Floats, Ints, plain
 from driftloc.captures.rotation import tone_rotation
 from driftloc.captures.stream import SCANS, STRANGERS, Layout, Stream
-from driftloc.model.estimate import estimate, radius
+from driftloc.model.estimate import estimate
 from driftloc.model.fusion import Evidence, Fusion, SpotEvidence, gather, gather_spots
 from driftloc.model.params import ModelParams
 from driftloc.model.routes import Routes
 from driftloc.model.state import State
 from driftloc.physics.multipath import shows_motion
 from driftloc.schema import stored
-from driftloc.steps.bursts import Bursts, Heard, loudest_scanned, run_steps, strongest, with_csi
+from driftloc.steps.bursts import Bursts, Heard, loudest_scanned, strongest, with_csi
 from driftloc.steps.coral import Coral
 from driftloc.steps.step import Step
 from driftloc.surveys.area import Area
@@ -53,10 +53,14 @@ class Link:
     rotation: int = 0
 
     def observe(self, stream: Stream) -> Bursts:
-        if not self.rotation or (factor := tone_rotation(self.layout)) is None:
-            return run_steps(self.steps, stream)[0]
-        rotated = replace(stream, csi=stream.csi * (factor if self.rotation > 0 else factor.conj()))
-        return replace(run_steps(self.steps, rotated)[0], stream=stream)
+        if stream.aps:
+            return Bursts.of_scans(stream)
+        data: Any = stream
+        if self.rotation and (factor := tone_rotation(self.layout)) is not None:
+            data = replace(stream, csi=stream.csi * (factor if self.rotation > 0 else factor.conj()))
+        for step in self.steps:
+            data = step(data)
+        return replace(data, stream=stream)
 
     def adopting(self, bursts: Bursts) -> Bursts:
         """The features of another link's packets, had they been this one's. The two have one layout.
@@ -227,7 +231,7 @@ class Model:
         default, usable = self._default(csi, misfits, has_rssi, brief)
         usable &= not guess and bool(csi or Scans.name in misfits)
         fusions = {name: self.fusions[default if name == "default" else name] for name in methods}
-        posteriors = []
+        found = []
         on_spots: dict[bool, SpotEvidence] = {}
         # The fingerprints of a link that has changed would speak against every spot that has not been retaken.
         marked = {link: bursts for link, bursts in csi.items() if not state.health_of(link).remapped} or csi
@@ -236,33 +240,29 @@ class Model:
             hidden = has_rssi and not self._rssi_terms & fusion.weights.keys()
             if fusion.spots and csi and hidden not in on_spots:
                 on_spots[hidden] = gather_spots(_without_rssi(marked) if hidden else marked, self.spots(state), pooled)
-            posteriors.append(fusion.posterior(evidence, on_spots.get(hidden) if fusion.spots else None, params))
-        found = self.summarise(np.array(posteriors), evidence.cells, list(fusions.values()), evidence.own_answers)
+            posteriors = fusion.posterior(evidence, on_spots.get(hidden) if fusion.spots else None, params)
+            given = evidence.own_answers.get(fusion.lone_term or "")
+            found.append(self.summarise(posteriors, evidence.cells, fusion, given))
         found = [self._as_guess(answer) for answer in found] if guess or not (csi or usable) else found
         still = default == DEFAULTS[has_rssi, False]
         return Answers(dict(zip(fusions, found, strict=True)), strongest(heard), misfits, usable, brief, still)
 
     def _as_guess(self, answer: Answer) -> Answer:
         """With the radius that would hold the truth if nothing were known."""
-        anywhere = np.full_like(answer.posteriors, 1 / len(answer.cells))
-        wide = radius(anywhere, self.area.cells[answer.cells], answer.positions, self.area.spacing, 1.0)
+        anywhere, area, params = np.full(len(answer.cells), 1 / len(answer.cells)), self.area, self.params.fusion
+        wide = [estimate(anywhere, answer.cells, area, params, given=own).radius for own in answer.positions]
         return replace(answer, radii=np.maximum(answer.radii, wide))
 
-    def summarise(
-        self, posteriors: Floats, cells: Ints, fusions: Sequence[Fusion], own_answers: Mapping[str, Floats]
-    ) -> list[Answer]:
-        """From the posteriors [fusions, n, c] that each of `fusions` gave over the candidate `cells`."""
-        area, count = self.area, posteriors.shape[1]
-        found = estimate(posteriors.reshape(-1, len(cells)), cells, area, self.params.fusion)
-        answers = []
-        for index, (fusion, own) in enumerate(zip(fusions, posteriors, strict=True)):
-            rows = slice(index * count, (index + 1) * count)
-            positions = own_answers.get(fusion.lone_term or "", found.positions[rows])
-            radii = radius(own, area.cells[cells], positions, area.spacing, fusion.radius_scale)
-            doubt = self._doubt[found.cells[rows]]
-            rooms = area.likeliest_rooms(own, cells, found.floors[rows])
-            answers.append(Answer(positions, found.floors[rows], *rooms, radii + doubt, doubt > 0, cells, own, fusion))
-        return answers
+    def summarise(self, posteriors: Floats, cells: Ints, fusion: Fusion, given: Floats | None = None) -> Answer:
+        """From the posteriors [n, c] that `fusion` gave over the candidate `cells`, and any positions of its own."""
+        area, params, scale = self.area, self.params.fusion, fusion.radius_scale
+        found = [
+            estimate(own, cells, area, params, scale, None if given is None else given[row])
+            for row, own in enumerate(posteriors)
+        ]
+        floors, positions, radii, nearest = map(np.array, zip(*found, strict=True))
+        doubt, rooms = self._doubt[nearest], area.likeliest_rooms(posteriors, cells, floors)
+        return Answer(positions, floors, *rooms, radii + doubt, doubt > 0, cells, posteriors, fusion)
 
     def _default(self, heard: Heard, misfits: Mapping[str, Floats], has_rssi: bool, brief: bool) -> tuple[str, bool]:
         """The method that suits a take, and whether the take is like the survey's in what that method reads.

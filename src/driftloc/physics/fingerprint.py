@@ -38,7 +38,7 @@ def fingerprint_features(
     powers = power(csi)
     scale = np.maximum(powers.mean(axis=(1, 2)), 1e-12)
     share = (weight / weight.sum()).astype(np.float32)
-    blocks = {"fading": np.sqrt(_bands(np.tensordot(share / scale, powers, 1), params))}
+    blocks = {"fading": np.sqrt(_bands((share / scale) @ powers.swapaxes(0, 1), params))}
     if layout.chains > 1:
         blocks |= _between_chains(csi / np.sqrt(scale)[:, None, None], share, layout, params)
     return {name: _real(block) for name, block in blocks.items()}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from driftloc.arrays import Complexes, Floats
 from driftloc.options import option
@@ -143,7 +142,7 @@ def _decibels(ratio: Floats, floor: float) -> Floats:
 def _quantiles(values: Floats, share: Floats, levels: tuple[float, ...]) -> Floats:
     """[bursts, levels] of values [bursts, packets]."""
     order = np.arange(len(values))[:, None], np.argsort(values)
-    ranks = np.cumsum(share[order], axis=1) - share[order] / 2
+    ranks = (shares := share[order]).cumsum(axis=1) - shares / 2
     return np.array([np.interp(levels, *burst) for burst in zip(ranks, values[order], strict=True)])
 
 
@@ -168,7 +167,8 @@ def _path_strengths(states: Complexes, size: int, count: int) -> Floats:
     Sliding a subarray of `size` bins across the band, forwards and backwards, decorrelates the paths of a snapshot.
     """
     size = max(1, size)
-    windows = sliding_window_view(states, size, axis=-1).swapaxes(1, 2).reshape(len(states), states.shape[2], -1, size)
+    slides = np.arange(states.shape[-1] - size + 1)[:, None] + np.arange(size)
+    windows = states.swapaxes(1, 2).take(slides, axis=-1).reshape(len(states), states.shape[2], -1, size)
     forward = windows.swapaxes(2, 3) @ windows.conj() / (windows.shape[2] * size)
     # The forward-backward mean is unitarily similar to this real matrix, which is quicker to decompose.
     real = (forward.real + forward.real[..., ::-1, ::-1] + forward.imag[..., ::-1, :] - forward.imag[..., ::-1]) / 2
@@ -198,7 +198,8 @@ def _variation(channel: Complexes, params: MultipathParams) -> Floats:
     """
     count = channel.shape[2]
     length = min(params.run, count)
-    starts = np.linspace(0, count - length, -(-count // length)).astype(int)
+    gaps = (count - 1) // length
+    starts = np.arange(gaps + 1) * (count - length) // max(gaps, 1)
     runs = channel.take(starts[:, None] + np.arange(length), axis=2).astype(np.complex128)
     values = np.linalg.eigvalsh(runs @ runs.conj().swapaxes(3, 4) / channel.shape[-1])
     levels = _decibels(values[..., ::-1], NOISE_FLOOR).mean(axis=(1, 2))

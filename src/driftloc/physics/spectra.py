@@ -1,5 +1,6 @@
 """Arithmetic on spectra: power, the phase slope that timing sets, plausible delays and amplitude patterns."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,14 +30,22 @@ def at_rail(csi: Complexes, layout: Layout) -> Bools:
 
 def usual_step(subcarriers: Ints) -> int:
     """The commonest distance between neighbouring subcarriers."""
-    return int(np.bincount(np.diff(subcarriers)).argmax())
+    return _neighbours(tuple(subcarriers.tolist()))[0]
 
 
 def phase_slope(csi: Complexes, subcarriers: Ints) -> Floats:
     """Radians per subcarrier [...] of csi [..., K]. Gaps such as DC are skipped, and zeroed bins count for nothing."""
-    step = usual_step(subcarriers)
-    products = csi[..., 1:] * csi[..., :-1].conj()
-    return np.angle(products @ (np.diff(subcarriers) == step).astype(csi.dtype)) / step
+    step, adjacent = _neighbours(tuple(subcarriers.tolist()))
+    turn = (csi[..., 1:] * csi[..., :-1].conj()) @ adjacent
+    return np.arctan2(turn.imag, turn.real) / step
+
+
+@lru_cache(maxsize=64)
+def _neighbours(subcarriers: tuple[int, ...]) -> tuple[int, Complexes]:
+    """Their usual step, and 1 for each pair [K - 1] that it parts."""
+    steps = np.diff(subcarriers)
+    step = int(np.bincount(steps).argmax())
+    return step, (steps == step).astype(np.complex64)
 
 
 def phase_ramp(slope: Floats, subcarriers: Ints) -> Complexes:
@@ -72,7 +81,7 @@ def implausible_basis(subcarriers: Ints, delay_ns: float) -> Floats:
 def unit_amplitudes(csi: Complexes) -> Floats:
     """Each packet's amplitudes as a unit vector: [packets, chains, K] to [packets, chains x K]."""
     amplitudes = np.abs(csi).reshape(len(csi), -1)
-    return amplitudes / np.maximum(np.linalg.norm(amplitudes, axis=1, keepdims=True), 1e-12)
+    return amplitudes / np.sqrt(np.vecdot(amplitudes, amplitudes, keepdims=True) + 1e-24)
 
 
 def leading_pattern(unit: Floats) -> Floats:
@@ -80,5 +89,5 @@ def leading_pattern(unit: Floats) -> Floats:
     pattern = unit.sum(axis=-2, keepdims=True)
     for _ in range(POWER_ITERATIONS):
         pattern = (pattern @ unit.swapaxes(-1, -2)) @ unit
-        pattern /= np.maximum(np.linalg.norm(pattern, axis=-1, keepdims=True), 1e-12)
+        pattern /= np.sqrt(np.vecdot(pattern, pattern, keepdims=True) + 1e-24)
     return pattern[..., 0, :]

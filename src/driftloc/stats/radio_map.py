@@ -54,14 +54,19 @@ class RadioMap:
 
         A direction that depends on a NaN is left out, so a burst with no known feature gives zeros.
         """
-        missing = ~np.isfinite(features)
+        missing, centred = ~np.isfinite(features), features - self.centre
+        centred[missing] = 0
         known = (missing @ np.abs(self.projection) == 0).astype(np.float64)
-        values = np.where(missing, 0, features - self.centre) @ self.projection * known
-        precision = 1 / self.variance.astype(np.float64)
-        scaled_mean = self.mean * precision
-        distance = values**2 @ precision.T - 2 * values @ scaled_mean.T + known @ (self.mean * scaled_mean).T
+        values, (quadratic, normaliser) = centred @ self.projection * known, self._coefficients
+        distance = np.concatenate([values**2, values, known], axis=1) @ quadratic
         exponent = (self.degrees + known.sum(axis=1, keepdims=True)) / 2
-        return known @ np.log(precision).T / 2 - exponent * np.log1p(np.maximum(distance, 0) / self.degrees)
+        return known @ normaliser - exponent * np.log1p(np.maximum(distance, 0))
+
+    @cached_property
+    def _coefficients(self) -> tuple[Floats, Floats]:
+        """Of the squared distance over `degrees` [3 D, cells], and of the log density at the mean [D, cells]."""
+        precision, mean = 1 / self.variance.T.astype(np.float64), self.mean.T
+        return np.vstack([precision, -2 * mean * precision, mean**2 * precision]) / self.degrees, np.log(precision) / 2
 
 
 @dataclass(frozen=True)

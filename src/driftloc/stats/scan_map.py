@@ -4,7 +4,7 @@ It is kept at nodes, which are an even sample of the cells. Each access point ha
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -24,6 +24,7 @@ CHANCES, HEARD, TOTAL = range(3)
 """The columns of a tally: scans at a node, those that heard the access point, and the sum of their dBm."""
 MEAN, VARIANCE, SHARE = range(3)
 """The columns of a field: a reading's dBm and dB², and the share of scans that hear it."""
+FEWEST_CANDIDATES, CANDIDATE_NATS = 48, 40.0  # Levels cannot make up for hearing that much less likely.
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,11 @@ class Nodes:
 
     def at_cells(self, values: Floats) -> Floats:
         """[n, C] from [n, N]."""
-        return np.einsum("nck,ck->nc", values[:, self.around], self.weights)
+        return sum(values.take(around, axis=1) * weights for around, weights in self._by_rank)
+
+    @cached_property
+    def _by_rank(self) -> list[tuple[Ints, Floats]]:
+        return list(zip(self.around.T.copy(), self.weights.T.copy(), strict=True))
 
     def smoothing(self, metres: float) -> tuple[Ints, Floats]:
         """Each node's neighbours [N, k], and their Gaussian weights over that many stretched metres."""
@@ -165,6 +170,23 @@ class Match:
     misfit: float
 
 
+@dataclass(frozen=True)
+class _Packed:
+    """The mapped access points end to end. numbers: by name, each one's place in say, starts and sizes.
+
+    nodes, gains, fields: a row for each node of each. Hearing it gains those nats on `silence` [N], of hearing nothing.
+    """
+
+    numbers: dict[str, int]
+    say: Floats
+    starts: Ints
+    sizes: Ints
+    nodes: Ints
+    gains: Floats
+    fields: Floats
+    silence: Floats
+
+
 @stored("nodes", "aps", "floor_dbm", "chances", "device_db")
 @dataclass(frozen=True)
 class ScanMap:
@@ -181,27 +203,35 @@ class ScanMap:
 
     def match(self, names: Sequence[str], rssi: Floats, params: ScanMapParams) -> Match | None:
         """Of one scan, in dBm and NaN where not heard. None if it hears no access point that is mapped."""
-        columns = [column for column in np.flatnonzero(np.isfinite(rssi)).tolist() if names[column] in self._say]
-        if not columns:
+        packed = self._packed.get(params.surprise) or self._pack(params.surprise)
+        aps = np.array([packed.numbers.get(name, -1) for name in names], int)
+        columns = np.flatnonzero((aps >= 0) & np.isfinite(rssi))
+        if not len(columns):
             return None
-        aps, count = [self.aps[names[column]] for column in columns], len(self.nodes)
-        say, unsaid = np.array([self._say[names[column]] for column in columns], np.float32).T
-        nodes, field = np.concatenate([ap.nodes for ap in aps]), np.concatenate([ap.table for ap in aps])[:, 6:]
-        row = np.repeat(np.arange(len(aps)), [len(ap.nodes) for ap in aps])
-        heard = np.bincount(nodes, say[row] * np.log(field[:, SHARE] / params.surprise), count)
-        nats = heard + self._silence - np.bincount(nodes, unsaid[row] * np.log1p(-field[:, SHARE]), count)
+        say, starts, sizes = (own[aps[columns]] for own in (packed.say, packed.starts, packed.sizes))
+        spans, ends = list(map(slice, starts.tolist(), (starts + sizes).tolist(), strict=True)), sizes.cumsum()
+        nodes, gains = (np.concatenate([own[span] for span in spans]) for own in (packed.nodes, packed.gains))
+        nats = packed.silence + np.bincount(nodes, gains, len(self.nodes))
 
-        candidates = np.argpartition(-nats, min(params.most_candidates, count) - 1)[: params.most_candidates]
-        slot = np.full(count, len(candidates))  # The last stands for all other nodes.
-        slot[candidates] = np.arange(len(candidates))
-        mean, variance = np.empty((2, len(aps), len(candidates) + 1), np.float32)
-        mean[:], variance[:] = self.floor_dbm, params.scatter_db**2
-        mean[row, slot[nodes]], variance[row, slot[nodes]] = field[:, MEAN], field[:, VARIANCE]
+        count = max(FEWEST_CANDIDATES, np.count_nonzero(nats > nats.max() - CANDIDATE_NATS))
+        count = min(count, params.most_candidates, len(nats))
+        candidates = np.argpartition(-nats, count - 1)[:count]
+        slot = np.full(len(nats), count)  # The last stands for all other nodes.
+        slot[candidates] = np.arange(count)
+        used = np.flatnonzero((slot < count).take(nodes))
+        row = np.repeat(np.arange(len(say)), np.diff(used.searchsorted(ends), prepend=0))
+        at, field = (
+            row * (count + 1) + slot[nodes[used]],
+            packed.fields.take(used + (starts + sizes - ends)[row], axis=0),
+        )
+        mean, variance, share = np.empty((3, len(say), count + 1), np.float32)
+        mean[:], variance[:], share[:] = self.floor_dbm, params.scatter_db**2, params.surprise
+        mean.ravel()[at], variance.ravel()[at], share.ravel()[at] = field.T
         readings = (rssi[columns, None] - self.device_db).astype(np.float32)
         levels, offset = _levels(readings - mean, variance, say, params)
         levels[-1] = levels[:-1].min()
-        best = candidates[np.argmax(levels[:-1] + nats[candidates])]
-        misfit = -2 * ((levels[slot[best]] + heard[best]) / say.sum() + np.log(params.surprise))
+        best = np.argmax(levels[:-1] + nats[candidates])
+        misfit = -2 * (levels[best] + say @ np.log(share[:, best])) / say.sum()
         return Match(nats + levels[slot], offset[slot] + self.device_db, float(misfit))
 
     def field_of(self, ap: AccessPoint, params: ScanMapParams) -> Floats:
@@ -211,20 +241,21 @@ class ScanMap:
         return field
 
     @cached_property
-    def _say(self) -> Mapping[str, tuple[float, float]]:
-        """How much hearing each counts, and missing it. The BSSIDs of one box err together, and so share a say."""
-        boxes = {name: ap.box or name for name, ap in self.aps.items() if len(ap.nodes)}
-        sizes = Counter(box for name, box in boxes.items() if self.aps[name].presence)
-        shares = {name: max(1, sizes[box]) ** -0.5 for name, box in boxes.items()}
-        return {name: (share, share * self.aps[name].presence) for name, share in shares.items()}
+    def _packed(self) -> dict[float, _Packed]:
+        return {}
 
-    @cached_property
-    def _silence(self) -> Floats:
-        """Nats [N] of hearing nothing at all."""
-        total = np.zeros(len(self.nodes))
-        for name, (_, say) in self._say.items():
-            total[self.aps[name].nodes] += say * np.log1p(-self.aps[name].field[:, SHARE])
-        return total
+    def _pack(self, surprise: float) -> _Packed:
+        """The BSSIDs of one box err together, and so share a say."""
+        aps = {name: ap for name, ap in self.aps.items() if len(ap.nodes)}
+        boxes = Counter(ap.box or name for name, ap in aps.items() if ap.presence)
+        say = np.array([max(1, boxes[ap.box or name]) ** -0.5 for name, ap in aps.items()], np.float32)
+        every, sizes = [AccessPoint.unmapped(), *aps.values()], np.array([len(ap.nodes) for ap in aps.values()], int)
+        nodes, fields = np.concatenate([ap.nodes for ap in every], dtype=np.intp), np.vstack([ap.field for ap in every])
+        missed = np.repeat(say * [ap.presence for ap in aps.values()], sizes) * np.log1p(-fields[:, SHARE])
+        gains = np.repeat(say, sizes) * np.log(fields[:, SHARE] / surprise) - missed
+        numbers, silence = dict(zip(aps, range(len(aps)), strict=True)), np.bincount(nodes, missed, len(self.nodes))
+        packed = _Packed(numbers, say, sizes.cumsum() - sizes, sizes, nodes, gains, fields, silence)
+        return self._packed.setdefault(surprise, packed)
 
 
 def _levels(residual: Floats, variance: Floats, say: Floats, params: ScanMapParams) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 
-from driftloc.arrays import Floats, Ints
+from driftloc.arrays import Floats
 from driftloc.options import option, section
 from driftloc.physics.spectra import leading_pattern, unit_amplitudes
 from driftloc.schema import stored
@@ -69,16 +69,12 @@ def consistency(unit: Floats, params: EscParams) -> tuple[Floats, Floats]:
     """Each packet's misfit over its run's median [packets], and that run's pattern [packets, width]."""
     count = len(unit)
     run = min(params.run, count)
-    starts = np.unique(np.minimum(np.arange(0, count, max(1, run // params.staggers)), count - run))
+    starts = np.array([*range(0, count - run, max(1, run // params.staggers)), count - run])
     members = starts[:, None] + np.arange(run)
     runs = unit[members]
     patterns = leading_pattern(runs)
     misfit = 1 - (runs @ patterns[..., None])[..., 0]
     ratio = (misfit / np.maximum(np.sort(misfit, axis=1)[:, [(run - 1) // 2]], params.harmless_misfit)).ravel()
-    kindest = _smallest_of_each(ratio, members.ravel())
+    order = np.lexsort((ratio, owner := members.ravel()))
+    kindest = order[owner[order].searchsorted(np.arange(count))]
     return ratio[kindest], patterns[kindest // run]
-
-
-def _smallest_of_each(values: Floats, owner: Ints) -> Ints:
-    order = np.lexsort((values, owner))
-    return order[np.flatnonzero(np.diff(owner[order], prepend=-1))]

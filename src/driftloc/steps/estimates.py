@@ -43,6 +43,8 @@ class Estimates:
         """
         excess = score / limit
         faulty = np.flatnonzero(self.keep & (excess > 1))
+        if not len(faulty):
+            return {"score": score, "keep": self.keep, "weight": self.weight, "reason": self.reason}
         worst = faulty[np.argsort(-excess[faulty], kind="stable")][: int(most * self.keep.sum())]
         rejected = np.zeros_like(self.keep)
         rejected[worst] = True

@@ -165,10 +165,11 @@ def _repair(spectra: Complexes, stuck: Bools, clipped: Bools, radio: Repair) -> 
     sizes = np.where(counts > 0, np.maximum(counts, min(FEW_BINS, width)), 0)
     for count in set(sizes.tolist()) - {0}:
         alike = np.flatnonzero(sizes == count)
-        for rows in np.array_split(alike, 1 + len(alike) * count**2 // SOLVE_ELEMENTS):
+        most = max(1, SOLVE_ELEMENTS // count**2)
+        for rows in (alike[start : start + most] for start in range(0, len(alike), most)):
             where = rows[:, None], np.argsort(~missing[rows], axis=1, kind="stable")[:, :count]
             estimate = _conditional_mean(spectra[rows], missing[rows], where[1], radio)
-            if radio.layout.full_scale is not None:
+            if radio.layout.full_scale is not None and clipped.any():
                 bounded = _beyond_rail(spectra[where], estimate, radio.layout.full_scale)
                 estimate = np.where(clipped[where], bounded, estimate)
             spectra[where] = np.where(missing[where], estimate, spectra[where])

@@ -174,8 +174,9 @@ class Spots(Term):
         vectors = own.embedding(bursts, pooled)
         odds = own.chance.log_odds(own.matcher(vectors), self.params)
         # The templates contain a visit that was learnt from and would only confirm it, so its earlier verdict stands.
-        visit = own.traffic.find(vectors, self.params.same_visit)
-        odds[visit >= 0] = own.traffic.odds[visit[visit >= 0]]
+        if len(own.traffic.odds):
+            visit = own.traffic.find(vectors, self.params.same_visit)
+            odds[visit >= 0] = own.traffic.odds[visit[visit >= 0]]
         return np.maximum(odds - np.maximum(0, odds.max(axis=1, keepdims=True) - most), -most)
 
     def update(self, session: Session) -> Self:
