@@ -235,7 +235,7 @@ stages:
         - data/${key}/steps/coral
         - data/${key}/augment
         - data/${key}/train
-      params: [augment, "sites.${key}.augment", gradcam, "sites.${key}.gradcam"]
+      params: [gradcam, "sites.${key}.gradcam"]
       outs:
         - data/${key}/gradcam
       metrics:

@@ -315,6 +315,10 @@ terms:
     most_nodes: 200
     # Nodes, chosen by what is heard, at which a scan's levels are compared.
     most_candidates: 600
+    # The fewest of those.
+    fewest_candidates: 48
+    # Beyond them, a node this far behind by what is heard is no candidate.
+    candidate_nats: 40.0
     # BSSIDs whose difference scatters by less than this are one box.
     box_db: 2.2
     # The scatter of a device at rest. Scans that differ no more are one visit.
@@ -447,7 +451,7 @@ fusion:
   # Nats of gain over the survey that vouch for nothing. Weights shrink by their share.
   luck: 2.0
   # How far from its usual weight a term's is expected to lie on a new site.
-  usual_spread: 0.35
+  usual_spread: 0.5
   # Radii by which a held-out take must miss for its coordinates to be doubted.
   doubt: 2.5
   # The share of held-out bursts that fit better than the limit.

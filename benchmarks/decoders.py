@@ -21,11 +21,12 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROUNDS = 5
 SLOW_PEER_SECONDS = 2  # A reader that has used this much CPU time is not given the remaining files.
-KINDS = ("Nexmon", "Intel", "ESP32", "Atheros", "PicoScenes 5300", "PicoScenes AX200")
+KINDS = ("Nexmon", "Intel", "ESP32", "Atheros", "PicoScenes 5300", "PicoScenes AX200", "PicoScenes 5300, long")
 SAMPLES = dict(
-    zip(KINDS[3:], ("atheros_little_endian.dat", "picoscenes_iwl5300.csi", "picoscenes_ax200.csi"), strict=True)
+    zip(KINDS[3:6], ("atheros_little_endian.dat", "picoscenes_iwl5300.csi", "picoscenes_ax200.csi"), strict=True)
 )
 SAMPLE_READS = 100
+LONG_REPEATS = 16  # Of the sample, which makes a minute at 100 packets a second.
 READERS = {
     "read_capture": KINDS,
     "read_capture + .csi": KINDS,
@@ -71,7 +72,7 @@ def packet_counter(reader: str, kind: str) -> Callable[[str], int]:
             "Atheros": lambda: csiread.Atheros(path, 3, 2, if_report=False),
             "PicoScenes 5300": lambda: csiread.Picoscenes(path, {"CSI": (30, 3, 2)}, if_report=False),
             "PicoScenes AX200": lambda: csiread.Picoscenes(path, {"CSI": (57, 2, 2)}, if_report=False),
-        }[kind]()
+        }[kind.removesuffix(", long")]()
         data.read()
         return data.count
 
@@ -163,6 +164,8 @@ def main() -> None:
         inputs = {"Nexmon": pcaps, "Intel": logs, "ESP32": [write_esp32_log(Path(folder, "bare.csv"), "")]}
         samples = arguments.shared / "captures/other-radios"
         inputs |= {kind: [samples / name] * SAMPLE_READS for kind, name in SAMPLES.items()}
+        (long := Path(folder, "long.csi")).write_bytes(inputs["PicoScenes 5300"][0].read_bytes() * LONG_REPEATS)
+        inputs[KINDS[-1]] = [long] * (SAMPLE_READS // LONG_REPEATS)
         # CSIKit needs the header line, and csiread fails on it.
         with_header = write_esp32_log(Path(folder, "headed.csv"), ESP32_HEADER)
         compare(inputs, {("CSIKit", "ESP32"): [with_header]}, peers_python(arguments.environment, arguments.python))

@@ -1,17 +1,25 @@
-"""Times `fit` and `track` on a simulated mall, surveyed by walks with a phone's scans: python -m benchmarks.mall"""
+"""Times `fit`, `track` and bulk scans on a simulated mall, surveyed by walks: python -m benchmarks.mall"""
 
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from timeit import timeit
 
 import numpy as np
 import pandas as pd
 import psutil
+from sklearn.neighbors import KNeighborsRegressor
 
+from driftloc import Locator, read_capture
 from driftloc.arrays import Floats
+from driftloc.captures.stream import Stream
+from driftloc.model.model import Model
+from driftloc.parallel import one_thread
+from driftloc.stats.scan_sets import ScanSet
 from studies.walk_sites import Walk
 
 SCAN_S, AISLE_M, WIDTH_M = 2.5, 56.0, 6.0
@@ -78,18 +86,37 @@ def timed(*command: object) -> tuple[float, float]:
     return time.perf_counter() - start, peak / 1e6
 
 
+def scans_in(files: Iterable[str]) -> list[Stream]:
+    streams = (read_capture(file).streams()[0] for file in files)
+    return [own.between(time_ns, time_ns + 1) for own in streams for time_ns in own.times]
+
+
+@one_thread()
+def bulk(model: Model, surveyed: list[Stream], asked: list[Stream]) -> tuple[float, float]:
+    """Milliseconds for each scan in memory: of the model, and of scikit-learn's nine neighbours given all at once."""
+    levels = np.nan_to_num(ScanSet.joined((own.aps, own.rssi) for own in surveyed + asked).rssi, nan=-100)
+    peer = KNeighborsRegressor(9).fit(levels[: len(surveyed)], np.zeros((len(surveyed), 2)))
+    calls = lambda: [model.fix(model.observe([own])) for own in asked], lambda: peer.predict(levels[len(surveyed) :])
+    ours, theirs = np.min([[timeit(call, number=1) for call in calls] for _ in range(3)], axis=0) * 1e3 / len(asked)
+    return ours, theirs
+
+
 def main() -> None:
     rng = np.random.default_rng(1)
     mall = Mall.of((230, 220), 5, 4000, rng)
     with TemporaryDirectory() as name:
         folder = Path(name)
-        mall.survey(folder, 9000, "reference", rng).to_csv(folder / "survey.csv", index=False)
+        survey = mall.survey(folder, 9000, "reference", rng)
+        survey.to_csv(folder / "survey.csv", index=False)
         scans = mall.walk(0, rng)[0]
         scans[scans["time"] == 0].to_csv(folder / "scan.csv", index=False)
         fit = timed("fit", folder / "survey.csv", "-o", model := folder / "mall.driftloc")
         first = min(timed("track", model, folder / "scan.csv") for _ in range(3))
         print("fit: {:.0f} s, {:.0f} MB".format(*fit), f"model: {model.stat().st_size / 1e6:.0f} MB", sep="\n")
         print(f"track, from its start to its end after one scan: {first[0]:.2f} s")
+        asked = scans_in(mall.survey(folder, 2000, "test", rng)["file"])
+        each = bulk(Locator.load(model).model, scans_in(survey["file"]), asked)
+        print("a scan in bulk: {:.2f} ms, and {:.2f} ms in scikit-learn".format(*each))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,19 @@ SIZES = {
 }
 EPOCHS = 2  # Training's cost is linear in them.
 TO_WINDOWS = ["decode", "forensics", "mfsd", "esc", "features", "coral", "augment"]
-AFTER = ["train", "export", "adapt", "predict", "evaluate", "gradcam", "latency", "probes", "diagnostics", "report"]
+AFTER = [
+    "train",
+    "routes",
+    "export",
+    "adapt",
+    "predict",
+    "evaluate",
+    "gradcam",
+    "latency",
+    "probes",
+    "diagnostics",
+    "report",
+]
 PYTHON_CALLS = """
 import sys, timeit
 from driftloc import Locator, read_capture
@@ -80,9 +92,11 @@ def one_size(size: str, folder: Path) -> dict[str, str]:
         "convert": [long, "-o", "packets.parquet"],
         "check": ["survey.csv"],
         "fit": ["survey.csv", "-o", "fitted.driftloc"],
+        "compare": ["--survey", "survey.csv"],
         "locate": [model, short],
         "locate --table": ["session.csv", model],
         "adapt": [model, *session, "--state", "site.state"],
+        "status": [model, "--state", "site.state"],
         "track": [model, long],
         "bench": [model],
     }

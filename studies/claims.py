@@ -66,7 +66,7 @@ def benchmark(quoted: Figures, audit: Figures, metrics: Figures) -> Claim:
     return Claim(
         "Better than the benchmark on every access point",
         "audit",
-        f"It beats {quoted['name']} on each. That benchmark's {quoted['mde_m']:.2f} m is quoted, not reproduced.",
+        f"It beats the benchmark on each. That {quoted['mde_m']:.2f} m is the write-up's figure, not reproduced.",
         f"Blind, the published method is under {quoted['mde_m']:.2f} m on {_count(blind)} access points, and "
         f"driftloc's default on {_count(default)}. The leaky paired protocol is under it on {_count(paired)}.",
         _outcome(blind),

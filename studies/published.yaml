@@ -1,6 +1,6 @@
 # Figures quoted from the original write-up. reports/studies.html sets each beside what the data gives.
 mde_m: {unpinned: 0.60, pinned: 0.92}
-benchmark: {name: CSILoc, mde_m: 1.39}
+benchmark: {mde_m: 1.39}
 latency: {window: 40, inference_ms: 30.5, longer_window: 70, extra_ms: 0.24}
 drift:
   none: {covariance_distance: 767.1, discriminator: 0.976}

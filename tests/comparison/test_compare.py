@@ -21,6 +21,7 @@ from driftloc.comparison import results
 from driftloc.comparison.baselines import BASELINES, Horus, WeightedNeighbours
 from driftloc.comparison.features import Features
 from driftloc.comparison.outside import answers_of
+from driftloc.comparison.sites import resplit
 from driftloc.comparison.trials import UNSCORED, Session, Trial
 from driftloc.fitting import fit_table
 from driftloc.params import Params
@@ -198,3 +199,34 @@ def test_a_fault_in_the_file_is_named(text, said, scans, tmp_path):
 def test_one_known_site_or_a_survey_is_needed(arguments, said):
     with pytest.raises(DriftlocError, match=said):
         run(f"{ROOT}/examples/forest.py:Forest", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("until", "resume", "roles"),
+    [(None, None, "rrttt"), ("day1", None, "rtttt"), ("day10", None, "rrr-t"), ("day1", "day10", "r-ttt")],
+    ids=range(4),
+)
+def test_sessions_are_split_anew_in_their_own_order(until, resume, roles):
+    sessions = ["day1", "day2", "day10", "day10", "day11"]
+    rows = pd.DataFrame({"session": sessions, "role": ["reference"] * 2 + ["test"] * 3, "x": [0, 0, 0, np.nan, 0]})
+    assert "".join(resplit(rows, until, resume)["role"].str[0].reindex(rows.index, fill_value="-")) == roles
+    with pytest.raises(DriftlocError, match="no session to test"):
+        resplit(rows, "day11", resume)
+    with pytest.raises(DriftlocError, match="day12"):
+        resplit(rows, until, "day12")
+
+
+@pytest.mark.usefixtures("without_baselines")
+def test_it_needs_no_model_and_gives_one_that_adapts_every_protocol(scans):
+    class Drifting(Guess):
+        def adapt(self, takes):
+            self.centre = self.centre + 100
+
+    assert "default" in json.loads(run("--survey", scans, "--json").stdout)["methods"]
+    methods = results.compare(fit_table(scans, Params()), Params(), Drifting)["methods"]
+    assert (
+        methods["Drifting_frozen"]["mde_m"]
+        == methods["Drifting"]["mde_m"]
+        < 100
+        < methods["Drifting_afterwards"]["mde_m"]
+    )

@@ -61,7 +61,7 @@ def test_a_brief_capture_obeys_the_chosen_sources(office, tmp_path):
         locator.model.fix(locator.model.observe(each[:12] for each in streams)) for streams in (own, other)
     )
     assert (first.x, first.y) == pytest.approx((second.x, second.y), abs=0.2)
-    assert list(first.fusion.weights) == ["rssi"]
+    assert list(first.fusion.weights) == ["rssi", "neighbours"]
 
 
 def test_another_nexmon_header_uses_the_shared_subcarriers(office, tmp_path):

@@ -1,4 +1,4 @@
-"""The baselines, ablations and transfer stages, from end to end."""
+"""The baselines, standings, ablations and transfer stages, from end to end."""
 
 import shutil
 
@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from projects import run_study
 
+from driftloc.comparison.baselines import BASELINES
 from driftloc.errors import DriftlocError
 from driftloc.pipeline.site import Site, read_json
 from driftloc.pipeline.store import link_file, read_links
@@ -36,6 +37,16 @@ def test_baselines_stand_beside_the_sites_own_score(site):
         assert {ap: own["training"]["epochs"] for ap, own in rival["per_ap"].items()} == dict.fromkeys(
             metrics["per_ap"], 2
         )
+
+
+def test_standings_score_the_same_takes_on_each_poorer_survey(site):
+    run_study(site, "standings", versions=["quarter", "one_link", "no_rssi"], draws=1)
+    versions = read_json(site.reports / "standings.json")["versions"]
+    for own in versions.values():
+        ours, best = own["methods"]["default"], own["methods"][own["best"]]
+        assert best["mde_m"] <= min(own["methods"][name]["mde_m"] for name in BASELINES)
+        assert best["difference_m"] == pytest.approx(best["mde_m"] - ours["mde_m"], abs=1e-3)
+    assert len({own["methods"]["weighted_nn"]["mde_m"] for own in versions.values()}) == len(versions)
 
 
 def test_ablations_pair_every_variant_with_its_default(site):

@@ -152,7 +152,10 @@ def _printed(line: str, stop: Event) -> bool:
 
 
 def _print_totals(live: LiveTrack, feeds: Feeds) -> None:
-    typer.echo(f"{feeds.received} CSI packets received, {live.dropped.total()} dropped", err=True)
+    from driftloc.live.arrivals import ScanArrivals
+
+    what = "readings" if all(isinstance(feed.arrivals, ScanArrivals) for feed in feeds.feeds) else "CSI packets"
+    typer.echo(f"{feeds.received} {what} received, {live.dropped.total()} dropped", err=True)
     for reason, count in live.dropped.most_common():
         typer.echo(f"{count:>9}  {reason}", err=True)
     for source in (feed.source for feed in feeds.feeds if feed.source.truncated):

@@ -226,6 +226,7 @@ class Model:
         }
         gone = self.params.alarm.gone_after
         ignored = {link for link, own in state.health.items() if own.changed or own.missed > gone}
+        ignored -= heard.keys() if guess else set()
         evidence = self.evidence(heard, terms, pooled, ignored)
         misfits = {name: values for name, values in evidence.misfits.items() if terms[name].judges_familiarity}
         default, usable = self._default(csi, misfits, has_rssi, brief)

@@ -60,7 +60,7 @@ class FusionParams:
     luck: float = option(
         2.0, "Nats of gain over the survey that vouch for nothing. Weights shrink by their share.", ge=0
     )
-    usual_spread: float = option(0.35, "How far from its usual weight a term's is expected to lie on a new site.", gt=0)
+    usual_spread: float = option(0.5, "How far from its usual weight a term's is expected to lie on a new site.", gt=0)
     doubt: float = option(2.5, "Radii by which a held-out take must miss for its coordinates to be doubted.", gt=0)
     misfit_quantile: float = option(0.99, "The share of held-out bursts that fit better than the limit.", ge=0, le=1)
     misfit_margin: float = option(3.0, "Nats added to that limit, beyond which a take is unfamiliar.")

@@ -50,6 +50,13 @@ def near_groups(points: Floats, radius: float) -> Ints:
     return group
 
 
+def nearest(points: Floats, places: Floats, count: int) -> tuple[Floats, Ints]:
+    """For each of places [m, d], the metres to its `count` nearest points [n, d] and their indices, each [m, k]."""
+    from scipy.spatial import KDTree
+
+    return KDTree(points).query(places, k=list(range(1, min(count, len(points)) + 1)))
+
+
 def matern(distance: Floats) -> Floats:
     """The Matérn 3/2 correlation at distances in length scales."""
     scaled = np.sqrt(3) * distance

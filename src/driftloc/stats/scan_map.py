@@ -14,7 +14,7 @@ from driftloc.arrays import Floats, Ints
 from driftloc.captures.packets import split_by
 from driftloc.options import option
 from driftloc.schema import stored
-from driftloc.stats.kriging import distances, matern, near_groups
+from driftloc.stats.kriging import distances, matern, near_groups, nearest
 
 AROUND, USUAL_REACH_M = 4, 6.0
 SMOOTHING_WIDTHS = 3.5
@@ -24,7 +24,6 @@ CHANCES, HEARD, TOTAL = range(3)
 """The columns of a tally: scans at a node, those that heard the access point, and the sum of their dBm."""
 MEAN, VARIANCE, SHARE = range(3)
 """The columns of a field: a reading's dBm and dB², and the share of scans that hear it."""
-FEWEST_CANDIDATES, CANDIDATE_NATS = 48, 40.0  # Levels cannot make up for hearing that much less likely.
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,8 @@ class ScanMapParams:
     surprise: float = option(0.02, "The least chance of hearing an access point, or of missing it.", gt=0, lt=0.25)
     most_nodes: int = option(200, "Of a floor, that one access point's levels are kriged from.", ge=3)
     most_candidates: int = option(600, "Nodes, chosen by what is heard, at which a scan's levels are compared.", ge=1)
+    fewest_candidates: int = option(48, "The fewest of those.", ge=1)
+    candidate_nats: float = option(40.0, "Beyond them, a node this far behind by what is heard is no candidate.", gt=0)
 
 
 @stored("places", "of_cell", "around", "weights", "stretch")
@@ -67,12 +68,10 @@ class Nodes:
     @classmethod
     def among(cls, cells: Floats, reach: float, spacing: float, most: int) -> Nodes:
         """Those of cells [C, 3] that are `spacing` metres apart, as far as the area's `reach` allows. The first win."""
-        from scipy.spatial import KDTree  # A device lacks SciPy, and fits nothing.
-
         spacing = float(np.clip(spacing, *np.divide(reach, NODES_PER_REACH)))
         while len(places := cells[np.unique(near_groups(cells, spacing))]) > most:
             spacing *= 1.2
-        gaps, around = KDTree(places).query(cells, k=list(range(1, min(AROUND, len(places)) + 1)))
+        gaps, around = nearest(places, cells, AROUND)
         weights = (gaps + 0.05) ** -2.0
         return cls(
             places, around[:, 0], around, weights / weights.sum(axis=1)[:, None], max(1.0, reach / USUAL_REACH_M)
@@ -213,7 +212,7 @@ class ScanMap:
         nodes, gains = (np.concatenate([own[span] for span in spans]) for own in (packed.nodes, packed.gains))
         nats = packed.silence + np.bincount(nodes, gains, len(self.nodes))
 
-        count = max(FEWEST_CANDIDATES, np.count_nonzero(nats > nats.max() - CANDIDATE_NATS))
+        count = max(params.fewest_candidates, np.count_nonzero(nats > nats.max() - params.candidate_nats))
         count = min(count, params.most_candidates, len(nats))
         candidates = np.argpartition(-nats, count - 1)[:count]
         slot = np.full(len(nats), count)  # The last stands for all other nodes.

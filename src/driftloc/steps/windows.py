@@ -10,6 +10,7 @@ from driftloc.arrays import Floats, Ints
 from driftloc.options import option, section
 from driftloc.physics.fingerprint import BETWEEN_CHAINS
 from driftloc.physics.multipath import MULTIPATH_BLOCKS
+from driftloc.schema import stored
 from driftloc.steps.bursts import Bursts
 from driftloc.surveys.survey import IN_ROOM, OnDemand, Survey
 
@@ -29,6 +30,7 @@ class AugmentParams:
     dropped: float = option(0.2, "The chance that a block of features is replaced by its mean.", ge=0, lt=1)
 
 
+@stored("chains", "blocks")
 @dataclass(frozen=True)
 class Contents:
     """Of a link's windows. blocks: the width of each that makes up their side features, in order."""

@@ -12,7 +12,7 @@ from scipy.spatial import Delaunay, KDTree
 
 from driftloc.arrays import Floats, Ints
 from driftloc.captures.stream import SCANS
-from driftloc.stats.kriging import near_groups
+from driftloc.stats.kriging import near_groups, nearest
 from driftloc.surveys.area import Area, AreaParams
 from driftloc.surveys.rooms import NO_WALLS, Walls
 from driftloc.surveys.survey import IN_ROOM, Place, Survey
@@ -103,15 +103,15 @@ def _in_rooms(area: Area, floor: str, walls: Walls, named: Mapping[Place, str]) 
 
     No cell but a point lies outside the drawn rooms, unless its nearest point does.
     """
-    nearest = KDTree(area.cells[: area.points]).query(area.cells)[1]
+    closest = KDTree(area.cells[: area.points]).query(area.cells)[1]
     if walls.on(floor):
         names = np.array(walls.names_at(floor, area.cells))
-        kept = (names != "") | (names[nearest] == "")
+        kept = (names != "") | (names[closest] == "")
         pairs = (np.cumsum(kept) - 1)[area.neighbours[kept[area.neighbours].all(axis=1)]]
         cells, names = area.cells[kept], names[kept]
         area = replace(area, cells=cells, neighbours=pairs[walls.passable(floor, cells, names, pairs, area.spacing)])
     else:
-        names = np.array([named.get((floor, x, y), "") for x, y in area.cells[: area.points].tolist()])[nearest]
+        names = np.array([named.get((floor, x, y), "") for x, y in area.cells[: area.points].tolist()])[closest]
     rooms, room_of = np.unique(np.append("", names), return_inverse=True)
     return replace(area, rooms=tuple(rooms[1:].tolist()), room_of=room_of[1:] - 1)
 
@@ -165,7 +165,7 @@ def supported_cells(area: Area, points: Floats) -> Ints:
     """
     own = np.unique(np.asarray(points, np.float64), axis=0)
     nearest_of_all, _ = KDTree(area.cells[: area.points]).query(area.cells)
-    distance, index = KDTree(own).query(area.cells, k=list(range(1, min(6, len(own)) + 1)))
+    distance, index = nearest(own, area.cells, 6)
     bearings = (own[index] - area.cells[:, None]) / np.maximum(distance, 1e-9)[..., None]
     bearings[distance > area.reach] = 0
     between = (bearings @ bearings.transpose(0, 2, 1)).min(axis=(1, 2)) < -0.5

@@ -12,6 +12,7 @@ import numpy as np
 from driftloc.arrays import Floats, Ints
 from driftloc.options import option, section
 from driftloc.schema import stored
+from driftloc.stats.kriging import nearest
 from driftloc.stats.posterior import softmax
 from driftloc.steps.bursts import Bursts, Heard
 from driftloc.surveys.area import Area
@@ -50,15 +51,12 @@ class Neighbours(Term):
 
     @classmethod
     def fit(cls, survey: Survey[Bursts], area: Area, params: NeighboursParams) -> Self:
-        from scipy.spatial import KDTree  # A device lacks SciPy, and fits nothing.
-
         if len(survey.links) < 2:  # Of one link, its map says all that there is.
             return cls(params, (), np.zeros((0, 0)), np.zeros(0, int), np.zeros((0, 0), int), np.zeros((0, 0)))
         levels = np.column_stack([_levels(heard, survey.links) for heard in survey.values()])
         number = {place: number for number, place in enumerate(survey.places)}
         points = np.array([number[survey.place(take)] for take in survey])
-        ranks = list(range(1, min(AROUND, len(number)) + 1))
-        gaps, around = KDTree(area.apart(survey.places)).query(area.cells_apart, k=ranks)
+        gaps, around = nearest(area.apart(survey.places), area.cells_apart, AROUND)
         shares = softmax(-0.5 * (gaps / (params.width * area.reach)) ** 2) / np.bincount(points)[around]
         return cls(params, tuple(survey.links), levels, points, around.astype(np.int32), shares.astype(np.float32))
 

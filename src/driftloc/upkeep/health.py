@@ -35,8 +35,9 @@ def judge_links(model: Model, state: State, visits: Sequence[Visit]) -> tuple[di
             break
         worst = max(doubted, key=lambda links: every[links].whole)
         likely = [links for links in doubted if every[links].whole >= RIVAL_SHARE * every[worst].whole]
-        twins = ((*pair, *mirrored(trial, pair, trusted, likely)) for pair in doubted if len(pair) == 2)
-        if either := next((own for own in twins if own[2:] and (worst == own[:2] or {*worst} <= {*own[2:]})), ()):
+        twins = {pair: mirrored(trial, pair, trusted, likely) for pair in doubted if len(pair) == 2}
+        torn = (pair + twin for pair, twin in twins.items() if twin and (worst == pair or {*worst} <= {*twin}))
+        if either := next(torn, ()):
             # To act on the wrong one would mirror every answer. Each is only just suspect, so retakes can clear it.
             worst, every[either] = either, Doubt(limit, limit)
         swapped = swapped or (worst if every[worst].swap >= limit else ())
