@@ -77,10 +77,10 @@ def test_an_expert_costs_what_its_two_layers_do(observed):
     one, two, dense = (
         network_cost(observed, observed.params.changing(NetworkParams, active_experts=active)) for active in (1, 2, 3)
     )
-    expert = (shape.channels + 16) * shape.channels + shape.channels * 2
+    expert = (shape.channels + shape.side_width) * shape.channels + shape.channels * shape.cells
     assert two.multiply_adds - one.multiply_adds == dense.multiply_adds - two.multiply_adds == expert
     assert one.parameters == dense.parameters == dense.active_parameters
-    assert two.active_parameters - one.active_parameters == expert + shape.channels + 2
+    assert two.active_parameters - one.active_parameters == expert + shape.channels + shape.cells
 
 
 def test_giving_up_costs_the_centroid_and_a_verdict_is_about_its_subject():
