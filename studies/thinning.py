@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from driftloc.captures.stream import SCANS, Stream
+from driftloc.surveys.blocks import with_blocks
 from driftloc.surveys.decoding import Decoded
 from driftloc.surveys.survey import Survey
 
@@ -18,7 +19,8 @@ def quarter_of_points(decoded: Decoded, seed: int) -> Decoded:
     unit = {take: own.walk or repr(own.place) for take, own in reference.labels.items()}
     units = np.random.default_rng(seed).permutation(sorted(set(unit.values())))
     kept = set(units[: max(FEWEST_POINTS, round(len(units) / SHARE))].tolist())
-    reference = reference.select(take for take in reference if unit[take] in kept)
+    labels = {take: own for take, own in reference.labels.items() if unit[take] in kept}
+    reference = Survey(with_blocks(labels, {take: take for take in labels}), reference.links)
     mapped = [link for link, takes in reference.links.items() if len(set(map(reference.place, takes))) >= FEWEST_POINTS]
     return _on_links(replace(decoded, reference=reference), mapped)
 
@@ -37,11 +39,14 @@ def few_packets(decoded: Decoded) -> Decoded:
 
 
 def one_link(decoded: Decoded) -> Decoded:
-    """The one that the most reference takes hear. Of scans, one access point."""
+    """The one that the most reference takes hear. Of scans, one access point that is much heard later too."""
     reference = decoded.reference
     if (link := reference.largest_first()[0]) != SCANS:
         return _on_links(decoded, [link])
-    ((kept, _),) = Counter(name for own in reference.links[SCANS].values() for name in own.aps).most_common(1)
+    surveyed, later = (
+        Counter(name for scans in own.links[SCANS].values() for name in scans.aps) for own in (reference, decoded.test)
+    )
+    kept = max(sorted(surveyed), key=lambda name: surveyed[name] * later[name])
 
     def alone(link: str, take: str, stream: Stream) -> Stream:
         rssi = stream.rssi[:, [name == kept for name in stream.aps]]
